@@ -1,0 +1,1 @@
+"""Audio forensics in noise."""

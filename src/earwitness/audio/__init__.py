@@ -1,0 +1,1 @@
+"""Decoding, recordings, time ranges and simulated degradation."""

@@ -1,0 +1,163 @@
+"""Decoding of one file's first audio track through PyAV, a few seconds at a time.
+
+A file that ends before its header says, or that holds a packet that does not decode, is refused: an answer on part
+of an exhibit must not pass for an answer on all of it.
+"""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from earwitness.audio.recording import check_limits
+from earwitness.base.errors import AudioError
+from earwitness.base.types import Array
+
+CHUNK_FRAMES = 1 << 18
+SHORTEST_GAP_S = 0.08  # a smaller jump in the timestamps is rounding or jitter, not skipped silence
+PLAYLISTS = {"hls", "concat", "dash", "imf", "sdp"}  # their sound is in other files, which the hash would not cover
+EXACT_DURATION = {"mov,mp4,m4a,3gp,3g2,mj2", "flac", "aiff", "caf", "wv", "mp3"}
+MATROSKA = "matroska,webm"
+UNKNOWN_RIFF_SIZE = 0x7FFF0000  # programs that write to a pipe leave this or more
+LARGEST_OGG_PAGE = 65_307
+
+
+@dataclass(frozen=True)
+class Format:
+    """How a recording is stored. `declared_s` is the header's duration, which may be absent or wrong."""
+
+    container: str
+    codec: str
+    sample_rate: int
+    channels: int
+    bit_rate: int | None
+    declared_s: float | None
+
+
+@contextmanager
+def decoding(path: Path, name: str) -> Iterator[tuple[Format, Iterator[Array]]]:
+    """Yield a file's format and its float32 chunks, each (frames, channels). Errors call the file `name`."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise AudioError(name, "is a folder" if path.is_dir() else "is not a regular file")
+        if not status.st_size:
+            raise AudioError(name, "is empty")
+        options = {"protocol_whitelist": "file", "max_size": str(CHUNK_FRAMES)}
+        with av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="ignore") as container:
+            if container.format.name in PLAYLISTS:
+                raise AudioError(name, "is a playlist, not a recording")
+            if not container.streams.audio:
+                raise AudioError(name, "has no audio track")
+            stream = container.streams.audio[0]
+            frames = container.decode(stream)
+            first = next(frames, None)
+            if first is None:
+                raise AudioError(name, "holds no samples")
+            found = _format(container, stream, first)
+            check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=0)
+            if _ends_early(path, found.container, status.st_size):
+                raise AudioError(name, "is cut off: it ends before its header says")
+            if found.container in EXACT_DURATION | {"wav", "ogg", MATROSKA}:
+                _check_duration(name, found, found.declared_s or 0)
+            exact = _has_exact_duration(container, stream)
+            yield found, _guarded(_chunks(first, frames, found, name), found, name, exact)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise AudioError(name, "does not exist") from error
+    except av.FFmpegError as error:
+        cause = "cannot be read: permission denied" if isinstance(error, PermissionError) else None
+        raise AudioError(name, cause or "is not audio that FFmpeg can decode, or is cut off or damaged") from error
+    except OSError as error:
+        raise AudioError(name, f"cannot be read: {error.strerror}") from error
+
+
+def _format(container: av.container.InputContainer, stream: av.AudioStream, first: av.AudioFrame) -> Format:
+    declared_s = None
+    if stream.duration and stream.time_base:
+        declared_s = float(stream.duration * stream.time_base)
+    elif container.duration:
+        declared_s = container.duration / av.time_base
+    bit_rate = stream.codec_context.bit_rate or (container.bit_rate if len(container.streams) == 1 else None)
+    codec = stream.codec_context.codec.canonical_name
+    return Format(container.format.name, codec, first.sample_rate, first.layout.nb_channels, bit_rate, declared_s)
+
+
+def _has_exact_duration(container: av.container.InputContainer, stream: av.AudioStream) -> bool:
+    if container.format.name == "mp3":
+        return bool(stream.start_time)  # only a Xing or Info header gives a start time; without it FFmpeg guesses
+    if container.format.name == MATROSKA:
+        return len(container.streams) == 1  # the duration is that of the longest track
+    return container.format.name in EXACT_DURATION
+
+
+def _ends_early(path: Path, container: str, size: int) -> bool:
+    """Check the two containers whose duration FFmpeg silently fits to the bytes that are left."""
+    with path.open("rb") as file:
+        if container == "wav":
+            head = file.read(28)
+            if head.startswith(b"RF64"):
+                return size + 64 < int.from_bytes(head[20:28], "little")
+            return head.startswith(b"RIFF") and size + 64 < int.from_bytes(head[4:8], "little") < UNKNOWN_RIFF_SIZE
+        if container == "ogg":
+            file.seek(max(0, size - LARGEST_OGG_PAGE))
+            page = file.read().rpartition(b"OggS\0")[2]
+            return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+    return False
+
+
+def _check_duration(name: str, found: Format, duration_s: float) -> None:
+    check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=duration_s)
+
+
+def _chunks(first: av.AudioFrame, frames: Iterator[av.AudioFrame], found: Format, name: str) -> Iterator[Array]:
+    """Gather frames into chunks, and put back the silence that a codec skipped, so that times stay true."""
+    queue, to_float = av.AudioFifo(), av.AudioResampler("flt")
+    tick_s = float(first.time_base or 0)
+    origin = first.pts or 0
+    position = waiting = 0
+
+    def drain() -> Iterator[Array]:
+        if (gathered := queue.read()) is not None:
+            gathered.pts = None
+            for converted in to_float.resample(gathered):
+                yield converted.to_ndarray().reshape(-1, found.channels)
+
+    frame: av.AudioFrame | None = first
+    while frame is not None:
+        start_s = ((frame.pts or origin) - origin) * tick_s
+        if start_s - position / found.sample_rate > SHORTEST_GAP_S:
+            _check_duration(name, found, start_s)
+            yield from drain()
+            while (gap := min(round(start_s * found.sample_rate) - position, CHUNK_FRAMES)) > 0:
+                yield np.zeros((gap, found.channels), np.float32)
+                position += gap
+        frame.pts = None
+        try:
+            queue.write(frame)
+        except ValueError as error:
+            at_s = position / found.sample_rate
+            raise AudioError(name, f"changes its rate or channels at {at_s:.1f} s: it is joined or damaged") from error
+        position += frame.samples
+        waiting += frame.samples
+        if waiting >= CHUNK_FRAMES:
+            yield from drain()
+            waiting = 0
+        frame = next(frames, None)
+    yield from drain()
+
+
+def _guarded(chunks: Iterator[Array], found: Format, name: str, exact: bool) -> Iterator[Array]:
+    duration_s = 0.0
+    try:
+        for chunk in chunks:
+            duration_s += len(chunk) / found.sample_rate
+            _check_duration(name, found, duration_s)
+            yield chunk
+    except av.FFmpegError as error:
+        raise AudioError(name, "is cut off or damaged: part of it does not decode") from error
+    if exact and found.declared_s and duration_s < found.declared_s - 0.5:
+        raise AudioError(name, f"is cut off: it holds {duration_s:.1f} s of the {found.declared_s:.1f} s it declares")

@@ -1,0 +1,160 @@
+"""Any source of audio as a stream of 16 kHz blocks, so that memory does not grow with length."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from earwitness.audio.decode import CHUNK_FRAMES, Format, decoding
+from earwitness.audio.recording import RATE, Recording, Source, check_limits, decibels
+from earwitness.base.errors import AudioError, UsageError
+from earwitness.base.files import sha256
+from earwitness.base.progress import track
+from earwitness.base.types import Array
+
+BLOCK_SAMPLES = 60 * RATE
+LARGEST_SAMPLE = 1e12  # far above 32-bit integers stored as floats; squares of more would overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A stretch of a recording at 16 kHz: `samples` is float32 (frames, channels), `start` counts frames."""
+
+    start: int
+    samples: Array
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a recording is, measured at its own rate over all its channels."""
+
+    file: str
+    sha256: str
+    container: str
+    codec: str
+    bit_rate: int | None
+    sample_rate: int
+    channels: int
+    duration_s: float
+    rms_dbfs: float
+    peak_dbfs: float
+    clipped_percent: float
+
+
+class Audio:
+    """A source of audio that can be read any number of times.
+
+    `channel` counts from 1 and keeps that channel alone. `name` is what messages call the source.
+    """
+
+    def __init__(self, source: Source, *, channel: int | None = None, name: str | None = None) -> None:
+        source = Recording(*source) if isinstance(source, tuple) else source
+        if not isinstance(source, Recording | str | os.PathLike):
+            raise UsageError("audio must be a path, a Recording or (samples, sample_rate)")
+        self.source = source if isinstance(source, Recording) else Path(source)
+        self.name = name or (source.name if isinstance(source, Recording) else os.fspath(source))
+        self.channel = channel
+        self._facts: Facts | None = None
+
+    @property
+    def facts(self) -> Facts:
+        """The facts of the recording. They cost nothing once `blocks` has been read to its end."""
+        if self._facts is None:
+            for _ in self.blocks():
+                pass
+        assert self._facts is not None
+        return self._facts
+
+    def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Block]:
+        """Yield blocks of `size` frames. The last takes the remainder, so it holds up to 1.5 times as many."""
+        with self._open() as (found, chunks):
+            if self.channel is not None and not 1 <= self.channel <= found.channels:
+                raise AudioError(self.name, f"has {found.channels} channel(s), so there is no channel {self.channel}")
+            blocks = _cut(self._resampled(self._metered(found, chunks), found), size)
+            count = round((found.declared_s or 0) * RATE / size)
+            yield from track(blocks, Path(self.name).name, count) if count > 2 else blocks
+
+    def read(self) -> Array:
+        """Return the whole recording at 16 kHz, (frames, channels). For audio known to be short."""
+        return np.concatenate([block.samples for block in self.blocks()])
+
+    def _open(self) -> AbstractContextManager[tuple[Format, Iterator[Array]]]:
+        if isinstance(self.source, Path):
+            return decoding(self.source, self.name)
+        samples, rate = self.source.floats(), int(self.source.sample_rate)
+        check_limits(self.name, sample_rate=rate, channels=samples.shape[1], duration_s=len(samples) / max(rate, 1))
+        chunks = (samples[start : start + CHUNK_FRAMES] for start in range(0, len(samples), CHUNK_FRAMES))
+        return nullcontext((Format("array", "pcm", rate, samples.shape[1], None, len(samples) / rate), chunks))
+
+    def _metered(self, found: Format, chunks: Iterator[Array]) -> Iterator[Array]:
+        if self._facts is not None:
+            yield from chunks
+            return
+        frames = clipped = 0
+        energy = peak = 0.0
+        for chunk in chunks:
+            size = np.abs(chunk)
+            highest = float(size.max())
+            if not highest < LARGEST_SAMPLE:
+                raise AudioError(self.name, "holds samples that are NaN, infinite or absurdly large")
+            if highest > peak * 1.001:
+                clipped = 0
+            peak = max(peak, highest)
+            at_peak = size >= peak * 0.999
+            clipped += int(np.count_nonzero(at_peak[1:] & at_peak[:-1])) if peak else 0
+            energy += float(np.vdot(size, size))
+            frames += len(chunk)
+            yield chunk
+        if not frames:
+            raise AudioError(self.name, "holds no samples")
+        count = frames * found.channels
+        self._facts = Facts(
+            file=self.name,
+            sha256=self._hash(),
+            container=found.container,
+            codec=found.codec,
+            bit_rate=found.bit_rate,
+            sample_rate=found.sample_rate,
+            channels=found.channels,
+            duration_s=round(frames / found.sample_rate, 3),
+            rms_dbfs=round(float(decibels(energy / count)), 2),
+            peak_dbfs=round(float(decibels(peak**2)), 2),
+            clipped_percent=round(100 * clipped / count, 3),
+        )
+
+    def _hash(self) -> str:
+        if isinstance(self.source, Path):
+            return sha256(self.source)
+        return hashlib.sha256(np.ascontiguousarray(self.source.samples).data).hexdigest()
+
+    def _resampled(self, chunks: Iterator[Array], found: Format) -> Iterator[Array]:
+        if self.channel is not None:
+            chunks = (chunk[:, self.channel - 1 : self.channel] for chunk in chunks)
+        if found.sample_rate == RATE:
+            yield from chunks
+            return
+        import soxr
+
+        channels = found.channels if self.channel is None else 1
+        resampler = soxr.ResampleStream(found.sample_rate, RATE, channels)
+        for chunk in chunks:
+            yield resampler.resample_chunk(np.ascontiguousarray(chunk))
+        yield resampler.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+
+
+def _cut(chunks: Iterator[Array], size: int) -> Iterator[Block]:
+    held: list[Array] = []
+    start = count = 0
+    for chunk in chunks:
+        held.append(chunk)
+        count += len(chunk)
+        while count >= size + size // 2:
+            joined = np.concatenate(held) if len(held) > 1 else held[0]
+            yield Block(start, joined[:size])
+            held, start, count = [joined[size:]], start + size, count - size
+    if count:
+        yield Block(start, np.concatenate(held))

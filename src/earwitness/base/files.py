@@ -1,0 +1,110 @@
+"""Finding, hashing and safely writing files."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from earwitness.base.errors import EarwitnessError
+from earwitness.base.types import PathLike
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A path that took no part in a result, and why."""
+
+    file: str
+    reason: str
+
+
+def sha256(path: PathLike) -> str:
+    """Return the hexadecimal SHA-256 of a file's bytes."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def natural_order(path: PathLike) -> list[tuple[str, int]]:
+    """A sort key that puts `speaker2` before `speaker10`."""
+    return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", os.fspath(path))]
+
+
+def walk(paths: Iterable[PathLike], *, hidden: bool = False) -> tuple[list[Path], list[Skipped]]:
+    """Expand files and folders into files in natural order, following links, each folder once.
+
+    Returns the files, and the folders that could not be entered or were met before. Names that start with a dot
+    are passed over inside folders unless `hidden`. A path that does not exist is returned as a file, so that
+    whoever reads it reports it.
+    """
+    files: list[Path] = []
+    skipped: list[Skipped] = []
+    entered: dict[Path, Path] = {}
+    pending = [Path(path) for path in paths][::-1]
+    while pending:
+        path = pending.pop()
+        try:
+            if not path.is_dir():
+                files.append(path)
+            elif (first := entered.setdefault(path.resolve(), path)) is not path:
+                skipped.append(Skipped(str(path), f"is a link to, or the same folder as, {first}"))
+            else:
+                entries = [entry for entry in path.iterdir() if hidden or not entry.name.startswith(".")]
+                pending.extend(sorted(entries, key=lambda entry: natural_order(entry.name), reverse=True))
+        except OSError as error:
+            skipped.append(Skipped(str(path), f"cannot be listed: {error.strerror}"))
+    return files, skipped
+
+
+def check_output(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
+    target = Path(path)
+    if target.is_dir():
+        raise EarwitnessError(f"{path}: is a folder; name a file to write")
+    if not target.parent.is_dir():
+        raise EarwitnessError(f"{path}: cannot be written, since the folder {target.parent} does not exist")
+    if target.exists() and any(Path(source).exists() and target.samefile(source) for source in inputs):
+        raise EarwitnessError(f"{path}: is one of the inputs, and evidence is never overwritten")
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` only if the block ends without an error.
+
+    A pipe or a device such as /dev/stdout cannot be replaced, and is yielded itself.
+    """
+    check_output(path)
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():
+            yield target
+            return
+        target = target.resolve()
+        temporary = target.with_name(f".{secrets.token_hex(8)}.part{target.suffix}")
+        try:
+            yield temporary
+            with temporary.open("r+b") as file:
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise EarwitnessError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def read_text(path: PathLike) -> str:
+    """Read a UTF-8 file, with or without a byte order mark."""
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise EarwitnessError(f"{path}: cannot be read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise EarwitnessError(f"{path}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from error
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write a UTF-8 file atomically."""
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,49 @@
+"""Options and printing that several commands share. Results go to stdout, messages to stderr."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from earwitness.base.records import to_json
+from earwitness.base.tables import Cell, write_table
+
+PARTIAL = 3  # exit status of a batch that finished with some files refused
+
+Out = Annotated[Path | None, typer.Option("--out", help="Write a CSV file; without it the table is printed.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")]
+Channel = Annotated[int | None, typer.Option("--channel", min=1, help="Use this channel alone, counted from 1.")]
+WorkerCount = Annotated[int | None, typer.Option("--workers", min=1, help="Cores to use. [default: all]")]
+Scheduler = Annotated[str | None, typer.Option("--scheduler", help="Run on the Dask cluster at this address.")]
+Report = Annotated[Path | None, typer.Option("--report", help="Write a self-contained HTML report.")]
+CaseNumber = Annotated[str, typer.Option("--case", help="Case number, for the report.")]
+Examiner = Annotated[str, typer.Option("--examiner", help="Examiner's name, for the report.")]
+Notes = Annotated[str, typer.Option("--notes", help="Case notes, for the report.")]
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print text with control characters made visible, so that a file name cannot drive the terminal."""
+    typer.echo("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text), err=err)
+
+
+def say_json(result: object) -> None:
+    """Print a result as one line of JSON."""
+    typer.echo(to_json(result))
+
+
+def say_table(columns: Sequence[str], rows: Sequence[Sequence[Cell]], out: Path | None = None) -> None:
+    """Write a table to `out` as CSV, or else print it in aligned columns, with no cell cut short."""
+    if out is not None:
+        write_table(out, columns, rows)
+        return
+    lines = [list(columns), *(["" if cell is None else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+def finish_batch(refused: int, total: int, unit: str = "files") -> None:
+    """End a batch with status 3, and a message, if part of it was refused."""
+    if refused:
+        say(f"{refused} of {total} {unit} were refused; each is listed with its cause.", err=True)
+        raise typer.Exit(PARTIAL)

@@ -1,0 +1,1 @@
+"""Which device recorded it: channel estimates, classifiers and the scan for changes."""

@@ -1,0 +1,1 @@
+"""Separation of two microphones, and denoisers."""

@@ -1,0 +1,1 @@
+"""Calibration, bounds, metrics and the verbal scale: numbers in, numbers out."""

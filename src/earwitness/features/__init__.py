@@ -1,0 +1,1 @@
+"""Spectra, cepstra, voice activity, quality measures and the Gaussian mixture."""

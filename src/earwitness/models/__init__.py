@@ -1,0 +1,1 @@
+"""The model file format, hub downloads and the shipped weights."""

@@ -1,0 +1,1 @@
+"""Who is speaking: engines, voices, comparison, validation and search."""

@@ -1,0 +1,1 @@
+"""Everything that imports torch, and the recipe of each shipped model."""
