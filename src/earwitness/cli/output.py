@@ -1,5 +1,7 @@
 """Options and printing that several commands share. Results go to stdout, messages to stderr."""
 
+import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +22,11 @@ Report = Annotated[Path | None, typer.Option("--report", help="Write a self-cont
 CaseNumber = Annotated[str, typer.Option("--case", help="Case number, for the report.")]
 Examiner = Annotated[str, typer.Option("--examiner", help="Examiner's name, for the report.")]
 Notes = Annotated[str, typer.Option("--notes", help="Case notes, for the report.")]
+
+
+def command_line() -> str:
+    """Return the command as it was typed, for `report.page.CaseDetails`."""
+    return shlex.join(["earwitness", *sys.argv[1:]])
 
 
 def say(text: str, *, err: bool = False) -> None:

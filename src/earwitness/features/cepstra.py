@@ -20,8 +20,13 @@ def cosine_basis(bands: int, coefficients: int) -> Array:
 
 def mfcc(power: Array, *, bands: int = 32, coefficients: int = 13) -> Array:
     """Return the mel cepstra of power spectra, (frames, 257). Coefficient 0 is level, relative to the mean."""
-    cepstra: Array = log_bands(power @ mel_filters(bands)) @ cosine_basis(bands, coefficients)
-    return cepstra
+    return cepstra(power @ mel_filters(bands), coefficients)
+
+
+def cepstra(bands: Array, coefficients: int) -> Array:
+    """Return the cepstra of band powers, (frames, bands)."""
+    transformed: Array = log_bands(bands) @ cosine_basis(bands.shape[1], coefficients)
+    return transformed
 
 
 def derivative(features: Array) -> Array:

@@ -14,6 +14,7 @@ SPEECH_HOP = 160  # 10 ms
 FRAME_RATE = RATE // SPEECH_HOP
 BIN_HZ = np.linspace(0, RATE / 2, FFT_SIZE // 2 + 1)
 BANDS = 80  # of the mel spectrum that the networks read
+LOW_HZ, HIGH_HZ = 20, 7_600  # the ends of the mel bands
 FLOOR = 1e-6  # of a band's power, as a share of the recording's mean band power
 CACHED_FRAMES = 256  # transformed at a time, so that they stay in the processor's cache
 
@@ -55,12 +56,19 @@ def mel(hertz: Array | float) -> Array:
 
 
 @cache
-def mel_filters(bands: int, low_hz: float = 20, high_hz: float = 7_600) -> Array:
+def mel_filters(bands: int, low_hz: float = LOW_HZ, high_hz: float = HIGH_HZ) -> Array:
     """Return triangles at even steps on the mel scale, (257, bands), as Kaldi defines them."""
     edges = np.linspace(mel(low_hz), mel(high_hz), bands + 2)
     distance = np.abs(mel(BIN_HZ)[:, None] - edges[1:-1]) / (edges[1] - edges[0])
     filters: Array = np.maximum(0, 1 - distance).astype(np.float32)
     return filters
+
+
+def nearest_bands(bands: int, size: int) -> Array:
+    """Return, for each bin of a transform of `size` points, the mel band that is centred nearest to it."""
+    centres = np.linspace(mel(LOW_HZ), mel(HIGH_HZ), bands + 2)[1:-1]
+    nearest: Array = np.abs(mel(np.linspace(0, RATE / 2, size // 2 + 1))[:, None] - centres).argmin(1)
+    return nearest
 
 
 def log_bands(bands: Array) -> Array:

@@ -1,0 +1,107 @@
+"""Simulated recording conditions, for training and calibration: what to do to speech, and what to do it with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from earwitness.audio import degrade
+from earwitness.audio.codecs import CODECS, through_codec
+from earwitness.audio.corpus import recordings
+from earwitness.audio.recording import RATE
+from earwitness.audio.stream import Audio
+from earwitness.base.types import Array
+
+NOISE_KEPT_S = 120  # of each noise file
+CODEC_SHARES = {"gsm": 7, "opus": 3, "g723.1": 2, "mp3": 2, "aac": 2, "mulaw": 1, "g726": 1, "g722": 1}
+
+
+@dataclass(frozen=True)
+class Scenery:
+    """Folders of recorded noise and measured responses. Synthetic ones stand in for, and add to, each."""
+
+    noise: Path | None = None
+    rooms: Path | None = None
+    microphones: Path | None = None
+
+    @classmethod
+    def of_kit(cls, kit: Path) -> "Scenery":
+        """Name the training parts of the data kit."""
+        return cls(kit / "noise/train", kit / "rooms/train", kit / "microphones/train")
+
+    def draw_noise(self, length: int, rng: np.random.Generator, talkers: Sequence[Array] = ()) -> Array:
+        """Take recorded or synthetic noise, or babble made of `talkers`."""
+        recorded, choice = sounds(self.noise), rng.random()
+        if talkers and choice < 0.2:
+            return degrade.babble(talkers, length, rng)
+        if recorded and choice < 0.85:
+            return degrade.excerpt(recorded[rng.integers(len(recorded))], length, rng)
+        return degrade.synthetic_noise(length, rng)
+
+    def draw_room(self, rng: np.random.Generator) -> Array:
+        """Take a measured or a synthetic room response."""
+        measured = sounds(self.rooms)
+        return measured[rng.integers(len(measured))] if measured and rng.random() < 0.4 else degrade.synthetic_room(rng)
+
+    def draw_microphone(self, rng: np.random.Generator) -> Array:
+        """Take a measured or a synthetic microphone response."""
+        measured = sounds(self.microphones)
+        if measured and rng.random() < 0.25:
+            return measured[rng.integers(len(measured))]
+        return degrade.synthetic_microphone(rng)
+
+
+@lru_cache(maxsize=8)
+def sounds(folder: Path | None) -> list[Array]:
+    """Read the start of every channel of every recording in a folder, once."""
+    if folder is None:
+        return []
+    starts = [next(Audio(file).blocks(NOISE_KEPT_S * RATE)).samples for file in recordings(folder)]
+    return [np.ascontiguousarray(channel) for start in starts for channel in start.T]
+
+
+@dataclass(frozen=True)
+class Harm:
+    """What is done to a recording, in this order. The defaults do nothing."""
+
+    room: bool = False
+    microphone: bool = False
+    snr_db: float | None = None
+    band_hz: tuple[float, float] | None = None
+    codec: str | None = None
+    bit_rate: int | None = None
+
+    def apply(self, signal: Array, scenery: Scenery, rng: np.random.Generator, talkers: Sequence[Array] = ()) -> Array:
+        """Degrade a mono 16 kHz signal."""
+        if self.room:
+            signal = degrade.convolve(signal, scenery.draw_room(rng))
+        if self.microphone:
+            signal = degrade.convolve(signal, scenery.draw_microphone(rng))
+        if self.snr_db is not None:
+            signal = signal + degrade.noise_at_snr(signal, scenery.draw_noise(len(signal), rng, talkers), self.snr_db)
+        if self.band_hz is not None:
+            signal = degrade.band_limit(signal, *self.band_hz)
+        return through_codec(signal, self.codec, bit_rate=self.bit_rate) if self.codec else signal
+
+
+def random_harm(
+    rng: np.random.Generator,
+    *,
+    room: float = 0.2,
+    microphone: float = 0.4,
+    noise: float = 0.7,
+    codec: float = 0.3,
+    snr_db: tuple[float, float] = (-5, 25),
+) -> Harm:
+    """Draw a harm. The first four options are probabilities; a telephone codec mostly comes with its band."""
+    name = bit_rate = band = None
+    if rng.random() < codec:
+        shares = np.array(list(CODEC_SHARES.values()))
+        name = str(rng.choice(list(CODEC_SHARES), p=shares / shares.sum()))
+        bit_rate = int(rng.uniform(0.6, 1.4) * CODECS[name].bit_rate)
+        if CODECS[name].sample_rate < RATE and rng.random() < 0.8:
+            band = (rng.uniform(150, 400), rng.uniform(3200, 3700))
+    level = rng.uniform(*snr_db) if rng.random() < noise else None
+    return Harm(rng.random() < room, rng.random() < microphone, level, band, name, bit_rate)

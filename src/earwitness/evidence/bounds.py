@@ -1,0 +1,26 @@
+"""The empirical lower and upper bounds on a likelihood ratio (ELUB; Vergeer et al. 2016)."""
+
+import numpy as np
+
+from earwitness.base.types import Array
+
+STEP = 0.01  # in log10 units
+
+
+def elub(log10_lr: Array, same: Array, *, distinct: tuple[int, int] | None = None) -> tuple[float, float]:
+    """Return the range of log10 ratios in which acting on the system beats ignoring it.
+
+    That must hold even if the next trial of each kind were as misleading as can be. Where trials repeat the same
+    recordings, `distinct` gives the numbers of same-source and different-source pairs that they really rest on.
+    """
+    targets, others = np.sort(log10_lr[same]), np.sort(log10_lr[~same])
+    target_count, other_count = distinct or (len(targets), len(others))
+    thresholds = STEP * np.arange(min(np.floor(log10_lr.min() / STEP), 0), max(np.ceil(log10_lr.max() / STEP), 0) + 1)
+    misses = np.searchsorted(targets, thresholds, "right") / len(targets)
+    alarms = 1 - np.searchsorted(others, thresholds, "right") / len(others)
+    misses = (misses * target_count + 1) / (target_count + 1)
+    alarms = (alarms * other_count + 1) / (other_count + 1)
+    harmful = thresholds[misses + 10**thresholds * alarms > np.minimum(1, 10**thresholds)]
+    lower = np.max(harmful[harmful <= 0] + STEP, initial=thresholds[0])
+    upper = np.min(harmful[harmful >= 0] - STEP, initial=thresholds[-1])
+    return round(min(float(lower), 0.0), 2), round(max(float(upper), 0.0), 2)
