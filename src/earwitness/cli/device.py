@@ -1,5 +1,180 @@
 """The `device` commands."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from earwitness.base.errors import AudioError, UsageError
+from earwitness.base.files import check_output, walk
+from earwitness.base.tables import Cell
+from earwitness.cli import output
+from earwitness.cli.output import say, say_json, say_table
+
+if TYPE_CHECKING:
+    from earwitness.device.identify import Identification, Identifications
+    from earwitness.device.model import DeviceModel
+    from earwitness.device.scan import Scan, Scans
+
 app = typer.Typer(help="Which device recorded it.", no_args_is_help=True)
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings, or folders of them.")]
+ModelOut = Annotated[Path, typer.Option("--out", help="Model file to write.")]
+Plot = Annotated[Path | None, typer.Option("--plot", help="Draw the first 20 recordings into a PNG, PDF or SVG file.")]
+DENOISER_HELP = "For the paper's method: none, tv, nlm, bilateral, wavelet, dncnn or autoencoder. [default: dncnn]"
+
+
+@app.command()
+def train(
+    folder: Annotated[Path, typer.Argument(help="A folder of <device>/<recordings>.")],
+    out: ModelOut,
+    method: Annotated[str, typer.Option(help="default, or paper for that of Cuccovillo et al.")] = "default",
+    denoiser: Annotated[str | None, typer.Option(help=DENOISER_HELP)] = None,
+    denoiser_model: Annotated[Path | None, typer.Option(help="A network from `device train-denoiser`.")] = None,
+    channel: output.Channel = None,
+    workers: output.WorkerCount = None,
+    as_json: output.Json = False,
+) -> None:
+    """Enrol devices, and print their accuracy, cross-validated by recording."""
+    from earwitness.device.enrol import train_devices
+
+    model = train_devices(
+        folder, out, method=method, denoiser=denoiser, denoiser_model=denoiser_model, channel=channel, workers=workers
+    )
+    if as_json:
+        say_json(model)
+    else:
+        _say_enrolment(model)
+    for skipped in model.left_out:
+        say(f"left out {skipped.file}: {skipped.reason}", err=True)
+    for warning in model.warnings:
+        say(f"warning: {warning}", err=True)
+    output.finish_batch(len(model.left_out), len(model.left_out) + sum(device.recordings for device in model.devices))
+
+
+def _say_enrolment(model: "DeviceModel") -> None:
+    validation, rows = model.validation, []
+    for index, device in enumerate(model.devices):
+        counts = validation.confusions[index] if validation else [0] * len(model.devices)
+        others = [
+            f"{other.name} ({n})" for other, n in zip(model.devices, counts, strict=True) if n and other != device
+        ]
+        right = f"{counts[index]} of {sum(counts)}" if sum(counts) else "not tested"
+        rows.append((device.name, device.recordings, round(device.speech_s), right, ", ".join(others)))
+    say_table(("device", "recordings", "speech_s", "right", "taken_for"), rows)
+    if validation:
+        say(f"\nAccuracy, cross-validated by recording: {validation.accuracy:.1%} of {validation.recordings}.")
+        say(
+            f"Default method on 4 s of a held-out recording: {validation.segment_accuracy:.1%} clean, "
+            f"{validation.noisy_segment_accuracy:.1%} in simulated noise.\n"
+            f"Enrolled devices named: {validation.named:.1%}. Devices left out and given no name: "
+            f"{validation.strangers_refused:.1%}."
+        )
+
+
+@app.command()
+def identify(
+    paths: Paths,
+    model: Annotated[Path, typer.Option(help="A model from `device train`.")],
+    out: output.Out = None,
+    plot: Plot = None,
+    report: output.Report = None,
+    case: output.CaseNumber = "",
+    examiner: output.Examiner = "",
+    notes: output.Notes = "",
+    channel: output.Channel = None,
+    workers: output.WorkerCount = None,
+    scheduler: output.Scheduler = None,
+    as_json: output.Json = False,
+) -> None:
+    """Say which enrolled device made each recording, or that none of them did."""
+    from earwitness.device.identify import identify_device
+
+    _check_outputs([*paths, model], out, plot, report)
+    found = identify_device(paths, model, channel=channel, workers=workers, scheduler=scheduler)
+    rows = [(one.file, one.closest, one.device, one.probability, one.problem, one.verdict) for one in found.results]
+    _say(found if as_json else None, ("file", "closest", "device", "probability", "problem", "verdict"), rows, out)
+    _draw(found, plot, report, case, examiner, notes)
+    _finish(found.results)
+
+
+@app.command()
+def scan(
+    paths: Paths,
+    out: output.Out = None,
+    plot: Plot = None,
+    report: output.Report = None,
+    case: output.CaseNumber = "",
+    examiner: output.Examiner = "",
+    notes: output.Notes = "",
+    channel: output.Channel = None,
+    workers: output.WorkerCount = None,
+    scheduler: output.Scheduler = None,
+    as_json: output.Json = False,
+) -> None:
+    """Look for changes of microphone within each recording."""
+    from earwitness.device.scan import scan_device
+
+    _check_outputs(paths, out, plot, report)
+    found = scan_device(paths, channel=channel, workers=workers, scheduler=scheduler)
+    rows: list[Sequence[Cell]] = []
+    for one in found.results:
+        changes = [(one.file, at.time_s, at.strength, "", f"change at {at.time_s:.1f} s") for at in one.changes]
+        verdict = f"{one.verdict}: {one.reason}" if one.reason else one.verdict
+        rows += changes or [(one.file, None, one.strength, one.problem, verdict)]
+    _say(found if as_json else None, ("file", "change_s", "strength", "problem", "verdict"), rows, out)
+    _draw(found, plot, report, case, examiner, notes)
+    _finish(found.results)
+
+
+@app.command("train-denoiser")
+def train_denoiser(
+    name: Annotated[str, typer.Argument(help="dncnn or autoencoder.")],
+    speech: Annotated[Path, typer.Argument(help="A folder of clean speech.")],
+    out: ModelOut,
+    noise: Annotated[Path | None, typer.Option(help="A folder of noise, for the autoencoder.")] = None,
+    microphones: Annotated[
+        Path | None, typer.Option(help="A folder of impulse responses to play speech through.")
+    ] = None,
+    minutes: Annotated[float, typer.Option(min=0.001, help="Stop after this long.")] = 45,
+) -> None:
+    """Train a denoising network on your own audio, on CUDA where there is one. Needs the train extra."""
+    from earwitness.training.denoisers import train_denoiser
+
+    train_denoiser(name, speech, out, noise=noise, microphones=microphones, minutes=minutes)
+
+
+def _check_outputs(inputs: Sequence[Path], out: Path | None, plot: Path | None, report: Path | None) -> None:
+    targets = [path for path in (out, plot, report) if path]
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise UsageError("--out, --plot and --report must name different files")
+    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise UsageError(f"{plot}: a plot's name must end in .png, .pdf or .svg")
+    for target in targets:
+        check_output(target, inputs=walk(inputs)[0] if target.exists() else ())
+
+
+def _say(whole: object, columns: Sequence[str], rows: Sequence[Sequence[Cell]], out: Path | None) -> None:
+    if out or not whole:
+        say_table(columns, rows, out)
+    if whole:
+        say_json(whole)
+
+
+def _draw(found: "Identifications | Scans", plot: Path | None, report: Path | None, *case: str) -> None:
+    if plot or report:
+        from earwitness.report.device import write_device_plot, write_device_report
+        from earwitness.report.page import CaseDetails
+
+        if report:
+            write_device_report(found, report, replace(CaseDetails(*case), command=output.command_line()))
+        if plot and not all(one.problem for one in found.results):
+            write_device_plot(found, plot)
+
+
+def _finish(results: "Sequence[Identification] | Sequence[Scan]") -> None:
+    if len(results) == 1 and results[0].problem:
+        raise AudioError(results[0].file, results[0].problem)
+    output.finish_batch(sum(bool(one.problem) for one in results), len(results))

@@ -1,0 +1,72 @@
+"""The default channel estimate: what the shipped channel network makes of each segment, and of many together.
+
+Levels are natural logarithms of power in the bands of `device.bands`, up to a constant. An estimate holds the
+spectrum of average speech as well as the channel; that is the same for all devices, and drops out of every comparison.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from earwitness.base.types import Array
+from earwitness.device.bands import BANDS, audible, band_power, log_power
+from earwitness.models.file import Model, shipped_model
+from earwitness.models.network import Network
+
+CHANNEL, APART, SHARED, _, FLOOR = range(5)  # the rows of an estimate; `training.channel` describes them
+LEAST_FRAMES = 96
+LEVEL_BANDS = slice(8, 28)  # 250 to 850 Hz, which every line carries and noise seldom hides
+
+
+def channel_model() -> Model:
+    """Return the shipped network, with the covariances of its errors."""
+    return shipped_model("channel", "channel")
+
+
+@cache
+def _network() -> Network:
+    return Network(channel_model().arrays["network"])
+
+
+def estimate(segment: Array) -> Array:
+    """Return the estimate for a few seconds of audio, (1, 5, bands); with too little sound in them, (0, 5, bands)."""
+    power = band_power(segment)
+    power = power[audible(power)]
+    if len(power) < LEAST_FRAMES:
+        return np.zeros((0, 5, BANDS), np.float32)
+    found = _network()(log_power(power)[None])[0]
+    found[:, [CHANNEL, FLOOR]] -= found[:, [CHANNEL, FLOOR], LEVEL_BANDS].mean(2, keepdims=True)
+    return found
+
+
+def conditions(estimates: Array) -> Array:
+    """Describe how noise lies over each segment, (segments, 32), by the network's doubt about groups of bands."""
+    doubt: Array = np.log(estimates[:, [APART, SHARED]]).reshape(len(estimates), 32, -1).mean(2)
+    return doubt
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """Segments taken together. `errors` is the covariance that the network expects of one; `count` is their worth."""
+
+    channel: Array
+    floor: Array
+    condition: Array
+    errors: Array
+    count: float
+
+
+def pool(estimates: Array, bands: int) -> Pooled:
+    """Average the first `bands` of segments, trusting those more that the network is surer of."""
+    rows = estimates[..., :bands].astype(np.float64)
+    weights = np.exp(-2 * np.log(rows[:, APART]).mean(1))
+    weights /= weights.sum()
+    shared = rows[:, SHARED].T * weights @ rows[:, SHARED] * channel_model().arrays["shared"][:bands, :bands]
+    return Pooled(
+        channel=weights @ rows[:, CHANNEL],
+        floor=weights @ rows[:, FLOOR],
+        condition=weights @ conditions(estimates),
+        errors=shared + np.diag(weights @ rows[:, APART] ** 2 + 1e-3),
+        count=float(1 / (weights @ weights)),
+    )

@@ -1,0 +1,111 @@
+"""One channel of a recording, as a stream. Channels are never mixed: each may be a microphone of its own."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from earwitness.audio.ranges import Ranges, merge
+from earwitness.audio.recording import Recording, Source
+from earwitness.audio.stream import BLOCK_SAMPLES, Audio, Facts
+from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.files import walk
+from earwitness.base.types import Array
+from earwitness.base.workers import Workers, cores
+from earwitness.features.presence import Track, runs
+from earwitness.features.quality import Conditions, Meter
+from earwitness.features.spectrum import FRAME_RATE
+
+DEAD_CHANNEL = 0.01  # power, as a share of the strongest channel's
+LEAST_SURE_S = 0.3  # of speech that the presence network is sure of
+PAUSE_S = 0.3  # a shorter one does not end a time range
+
+Result = TypeVar("Result")
+Sources: TypeAlias = Source | Iterable[Source]
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A recording's facts, the `channel` used, counted from 1, and where and how it holds speech."""
+
+    facts: Facts
+    channel: int
+    conditions: Conditions
+    speech: Ranges
+
+
+class MonoAudio:
+    """The channel that the user chose; else the first that is alive where the recording's sound begins."""
+
+    def __init__(self, audio: Audio) -> None:
+        self.audio = audio
+        self._index: int | None = None
+
+    def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Array]:
+        """Yield the channel at 16 kHz, in the blocks of `Audio.blocks`."""
+        for block in self.audio.blocks(size):
+            if self._index is None and block.samples.shape[1] > 1 and (power := block.samples.var(0)).any():
+                self._index = int(np.argmax(power >= DEAD_CHANNEL * power.max()))
+            yield np.ascontiguousarray(block.samples[:, self._index or 0])
+
+    def read(self) -> Array:
+        """Return the whole channel. For audio known to be short."""
+        return np.concatenate([np.zeros(0, np.float32), *self.blocks()])
+
+    def exhibit(self, meter: Meter, speech: Iterable[tuple[float, float]], *, shortest_s: float) -> Exhibit:
+        """Describe the recording once it has been read, or refuse it if it is short, silent or without speech."""
+        facts, name = self.audio.facts, self.audio.name
+        if facts.duration_s < shortest_s:
+            raise AudioError(name, f"lasts {facts.duration_s:.1f} s, and {shortest_s:g} s are needed")
+        if meter.sure_frames < LEAST_SURE_S * FRAME_RATE:
+            silent = facts.peak_dbfs <= -200
+            raise AudioError(name, "is silent" if silent else "holds too little speech, by which a microphone is heard")
+        return Exhibit(facts, self.audio.channel or (self._index or 0) + 1, meter.conditions(), merge(speech, PAUSE_S))
+
+
+def speech_in(signal: Array, start_s: float) -> tuple[list[tuple[float, float]], Meter]:
+    """Return the times of speech in a signal that begins at `start_s`, and the measure of that speech."""
+    track, meter = Track(signal), Meter()
+    meter.add(track, np.ones(len(track.bands), bool))
+    return [
+        (start, end) for start, end in (start_s + runs(track.presence.speech) / FRAME_RATE).round(2).tolist()
+    ], meter
+
+
+def each_recording(
+    task: Callable[[Audio, int], Result],
+    refusal: Callable[[str, str], Result],
+    sources: Sources,
+    *,
+    channel: int | None,
+    workers: Workers,
+    description: str,
+) -> list[Result]:
+    """Run `task(audio, threads)` on files, folders and arrays. What is refused gives `refusal(name, cause)`."""
+    lone = isinstance(sources, str | os.PathLike | Recording) or (
+        isinstance(sources, tuple) and len(sources) == 2 and isinstance(sources[0], np.ndarray)
+    )
+    audios, unlisted = [], []
+    for source in [sources] if lone else sources:  # type: ignore[union-attr]
+        if isinstance(source, str | os.PathLike):
+            files, skipped = walk([source])
+            audios += [Audio(file.absolute(), channel=channel, name=str(file)) for file in files]
+            unlisted += [refusal(entry.file, entry.reason) for entry in skipped]
+        else:
+            audios.append(Audio(source, channel=channel))  # type: ignore[arg-type]
+    if not audios and not unlisted:
+        raise EarwitnessError(f"{sources}: holds no files")
+    threads = 1 if workers.scheduler else max((workers.count or cores()) // max(len(audios), 1), 1)
+    return [*workers.map(partial(_guarded, task, refusal, threads), audios, description), *unlisted]
+
+
+def _guarded(
+    task: Callable[[Audio, int], Result], refusal: Callable[[str, str], Result], threads: int, audio: Audio
+) -> Result:
+    try:
+        return task(audio, threads)
+    except AudioError as error:
+        return refusal(audio.name, error.cause)

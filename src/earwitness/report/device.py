@@ -1,0 +1,77 @@
+"""The report and the plot of `device identify` and of `device scan`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from earwitness.base.errors import EarwitnessError
+from earwitness.base.files import atomic, check_output
+from earwitness.base.types import PathLike
+from earwitness.device import scan
+from earwitness.device.channel import channel_model
+from earwitness.device.identify import Identification, Identifications
+from earwitness.device.probability import NAMED_FROM
+from earwitness.device.scan import Scan, Scans
+from earwitness.report.device_plots import draw_confusions, draw_responses, draw_timeline, short
+from earwitness.report.page import DOTS_PER_INCH, CaseDetails, new_plot, write_page
+from earwitness.report.spectrogram import spectrogram
+
+MOST_DRAWN = 20  # recordings
+
+
+def write_device_report(found: Identifications | Scans, path: PathLike, details: CaseDetails | None = None) -> None:
+    """Write one self-contained page. Every recording is listed, and the first 20 that were analysed are drawn."""
+    drawn = [(one, _plot(one), _spectrogram(one)) for one in _analysed(found)]
+    context: dict[str, object] = {"found": found, "drawn": drawn}
+    if isinstance(found, Scans):
+        template = "device_scan.html"
+        context |= {"change_from": scan.CHANGE_FROM, "doubt_from": scan.DOUBT_FROM, "one_device": scan.ONE_DEVICE}
+    else:
+        template = "device_identify.html"
+        confusions, axes = new_plot(3.5, 3.2)
+        if found.model.validation:
+            draw_confusions(axes, found.model)
+        context |= {"confusions": confusions, "named_from": NAMED_FROM, "network": channel_model().sha256}
+    write_page(path, template, details or CaseDetails(), inputs=[one.file for one in found.results], **context)
+
+
+def write_device_plot(found: Identifications | Scans, path: PathLike) -> None:
+    """Draw the responses or the timelines of the first 20 recordings that were analysed, as PNG, PDF or SVG."""
+    check_output(path, inputs=[one.file for one in found.results])
+    if not (results := _analysed(found)):
+        raise EarwitnessError(f"{path}: there is nothing to draw, since every recording was refused")
+    figure = Figure((8, 2.6 * len(results)), DOTS_PER_INCH, layout="constrained")
+    for one, axes in zip(results, figure.subplots(len(results), squeeze=False).flat, strict=True):
+        _draw(axes, one)
+        axes.set_title(f"{short(Path(one.file).name)}: {short(one.verdict)}", fontsize=10, parse_math=False)
+    with atomic(path) as temporary:
+        figure.savefig(temporary)
+
+
+def _analysed(found: Identifications | Scans) -> Sequence[Identification | Scan]:
+    results: Sequence[Identification | Scan] = found.results
+    return [one for one in results if one.exhibit][:MOST_DRAWN]
+
+
+def _draw(axes: Axes, one: Identification | Scan) -> None:
+    if isinstance(one, Scan):
+        draw_timeline(axes, one)
+    elif one.responses:
+        draw_responses(axes, one.responses)
+
+
+def _plot(one: Identification | Scan) -> Figure:
+    figure, axes = new_plot(7.2, 1.9 if isinstance(one, Scan) else 2.3)
+    _draw(axes, one)
+    return figure
+
+
+def _spectrogram(one: Identification | Scan) -> Figure | None:
+    """A result does not keep its audio, so a recording that came as an array has none."""
+    if not one.exhibit or one.exhibit.facts.container == "array":
+        return None
+    return spectrogram(
+        one.file, one.exhibit.facts.duration_s, {"Speech": one.exhibit.speech}, channel=one.exhibit.channel
+    )
