@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import av
 import numpy as np
 
+from earwitness.audio.decode import decoded_frames
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.errors import UsageError
 from earwitness.base.types import Array
@@ -94,7 +95,7 @@ def _decode(stored: io.BytesIO) -> Array:
     stored.seek(0)
     queue = av.AudioFifo()
     with av.open(stored, "r") as container:
-        for frame in container.decode(audio=0):
+        for frame in decoded_frames(container, container.streams.audio[0]):
             frame.pts = None
             queue.write(frame)
     whole = queue.read()

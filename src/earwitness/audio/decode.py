@@ -54,7 +54,7 @@ def decoding(path: Path, name: str) -> Iterator[tuple[Format, Iterator[Array]]]:
             if not container.streams.audio:
                 raise AudioError(name, "has no audio track")
             stream = container.streams.audio[0]
-            frames = container.decode(stream)
+            frames = decoded_frames(container, stream)
             first = next(frames, None)
             if first is None:
                 raise AudioError(name, "holds no samples")
@@ -73,6 +73,18 @@ def decoding(path: Path, name: str) -> Iterator[tuple[Format, Iterator[Array]]]:
         raise AudioError(name, cause or "is not audio that FFmpeg can decode, or is cut off or damaged") from error
     except OSError as error:
         raise AudioError(name, f"cannot be read: {error.strerror}") from error
+
+
+def decoded_frames(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    """Decode a stream. Opus goes through libopus: FFmpeg's own decoder turns some valid packets into loud bursts."""
+    stored = stream.codec_context
+    if stored is None or stored.name != "opus":
+        return container.decode(stream)
+    decoder = av.CodecContext.create("libopus", "r")
+    assert isinstance(decoder, av.AudioCodecContext)
+    decoder.extradata, decoder.layout, decoder.sample_rate = stored.extradata, stored.layout, stored.sample_rate
+    decoder.options = {"request_sample_fmt": "flt"}
+    return (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
 
 
 def _format(container: av.container.InputContainer, stream: av.AudioStream, first: av.AudioFrame) -> Format:

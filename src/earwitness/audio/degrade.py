@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earwitness.audio.recording import RATE
+from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
 
 TELEPHONE_BAND_HZ = (300.0, 3400.0)
@@ -12,7 +12,7 @@ TELEPHONE_BAND_HZ = (300.0, 3400.0)
 
 def noise_at_snr(speech: Array, noise: Array, snr_db: float) -> Array:
     """Scale noise so that the mean power of the speech, pauses included, is `snr_db` above it."""
-    ratio = np.mean(np.square(speech)) / max(np.mean(np.square(noise)), 1e-20)
+    ratio = np.mean(np.square(speech)) / (np.mean(np.square(noise)) + 1e-20)
     scaled: Array = noise * np.float32(np.sqrt(ratio / 10 ** (snr_db / 10)))
     return scaled
 
@@ -38,6 +38,12 @@ def band_limit(signal: Array, low_hz: float, high_hz: float, *, order: int = 4) 
     band, kind = ([low_hz, high_hz], "bandpass") if low_hz else (high_hz, "lowpass")
     result: Array = sosfilt(butter(order, band, kind, fs=RATE, output="sos"), signal)
     return result.astype(np.float32)
+
+
+def resampled_through(signal: Array, sample_rate: float) -> Array:
+    """Lose what a lower sample rate cannot hold."""
+    returned = resample(resample(signal, RATE, sample_rate), sample_rate, RATE)[: len(signal)]
+    return np.pad(returned, (0, len(signal) - len(returned)))
 
 
 def shaped_noise(power: Array, length: int, rng: np.random.Generator) -> Array:
@@ -92,4 +98,4 @@ def synthetic_microphone(rng: np.random.Generator, taps: int = 512) -> Array:
     cepstrum[1:taps] *= 2
     cepstrum[taps + 1 :] = 0
     response: Array = np.fft.irfft(np.exp(np.fft.rfft(cepstrum)))[:taps]
-    return (response / np.linalg.norm(response)).astype(np.float32)
+    return np.asarray(response / np.linalg.norm(response), np.float32)

@@ -31,6 +31,11 @@ class Scenery:
         """Name the training parts of the data kit."""
         return cls(kit / "noise/train", kit / "rooms/train", kit / "microphones/train")
 
+    def check(self) -> None:
+        """Read all three folders, so that a bad file is reported before any long work."""
+        for folder in (self.noise, self.rooms, self.microphones):
+            sounds(folder)
+
     def draw_noise(self, length: int, rng: np.random.Generator, talkers: Sequence[Array] = ()) -> Array:
         """Take recorded or synthetic noise, or babble made of `talkers`."""
         recorded, choice = sounds(self.noise), rng.random()
@@ -59,7 +64,7 @@ def sounds(folder: Path | None) -> list[Array]:
     if folder is None:
         return []
     starts = [next(Audio(file).blocks(NOISE_KEPT_S * RATE)).samples for file in recordings(folder)]
-    return [np.ascontiguousarray(channel) for start in starts for channel in start.T]
+    return [np.ascontiguousarray(channel) for start in starts for channel in start.T if channel.any()]
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ class Audio:
         self.source = source if isinstance(source, Recording) else Path(source)
         self.name = name or (source.name if isinstance(source, Recording) else os.fspath(source))
         self.channel = channel
+        self.codec = ""  # known from the first block on
         self._facts: Facts | None = None
 
     @property
@@ -72,6 +73,7 @@ class Audio:
     def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Block]:
         """Yield blocks of `size` frames. The last takes the remainder, so it holds up to 1.5 times as many."""
         with self._open() as (found, chunks):
+            self.codec = found.codec
             if self.channel is not None and not 1 <= self.channel <= found.channels:
                 raise AudioError(self.name, f"has {found.channels} channel(s), so there is no channel {self.channel}")
             blocks = _cut(self._resampled(self._metered(found, chunks), found), size)
