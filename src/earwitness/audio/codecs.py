@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import av
 import numpy as np
 
-from earwitness.audio.decode import decoded_frames
+from earwitness.audio.decode import decoded_frames, float_samples
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.errors import UsageError
 from earwitness.base.types import Array
@@ -100,4 +100,4 @@ def _decode(stored: io.BytesIO) -> Array:
             queue.write(frame)
     whole = queue.read()
     assert whole is not None
-    return resample(av.AudioResampler("flt").resample(whole)[0].to_ndarray()[0], whole.sample_rate, RATE)
+    return resample(float_samples(whole)[:, 0], whole.sample_rate, RATE)

@@ -13,7 +13,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from earwitness.audio.recording import check_limits
+from earwitness.audio.recording import Recording, check_limits
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Array
 
@@ -22,6 +22,7 @@ SHORTEST_GAP_S = 0.08  # a smaller jump in the timestamps is rounding or jitter,
 PLAYLISTS = {"hls", "concat", "dash", "imf", "sdp"}  # their sound is in other files, which the hash would not cover
 EXACT_DURATION = {"mov,mp4,m4a,3gp,3g2,mj2", "flac", "aiff", "caf", "wv", "mp3"}
 MATROSKA = "matroska,webm"
+WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "8192"}  # FFmpeg would spend 3 ms looking for DTS in the PCM
 UNKNOWN_RIFF_SIZE = 0x7FFF0000  # programs that write to a pipe leave this or more
 LARGEST_OGG_PAGE = 65_307
 
@@ -47,7 +48,7 @@ def decoding(path: Path, name: str) -> Iterator[tuple[Format, Iterator[Array]]]:
             raise AudioError(name, "is a folder" if path.is_dir() else "is not a regular file")
         if not status.st_size:
             raise AudioError(name, "is empty")
-        options = {"protocol_whitelist": "file", "max_size": str(CHUNK_FRAMES)}
+        options = {"protocol_whitelist": "file"} | (WAV_OPTIONS if path.suffix.lower() == ".wav" else {})
         with av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="ignore") as container:
             if container.format.name in PLAYLISTS:
                 raise AudioError(name, "is a playlist, not a recording")
@@ -85,6 +86,14 @@ def decoded_frames(container: av.container.InputContainer, stream: av.AudioStrea
     decoder.extradata, decoder.layout, decoder.sample_rate = stored.extradata, stored.layout, stored.sample_rate
     decoder.options = {"request_sample_fmt": "flt"}
     return (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
+
+
+def float_samples(frame: av.AudioFrame) -> Array:
+    """Return a frame's samples as float32, (frames, channels)."""
+    stored = frame.to_ndarray()
+    return Recording(
+        stored.T if frame.format.is_planar else stored.reshape(frame.samples, -1), frame.sample_rate
+    ).floats()
 
 
 def _format(container: av.container.InputContainer, stream: av.AudioStream, first: av.AudioFrame) -> Format:
@@ -127,16 +136,14 @@ def _check_duration(name: str, found: Format, duration_s: float) -> None:
 
 def _chunks(first: av.AudioFrame, frames: Iterator[av.AudioFrame], found: Format, name: str) -> Iterator[Array]:
     """Gather frames into chunks, and put back the silence that a codec skipped, so that times stay true."""
-    queue, to_float = av.AudioFifo(), av.AudioResampler("flt")
+    queue = av.AudioFifo()
     tick_s = float(first.time_base or 0)
     origin = first.pts or 0
     position = waiting = 0
 
     def drain() -> Iterator[Array]:
         if (gathered := queue.read()) is not None:
-            gathered.pts = None
-            for converted in to_float.resample(gathered):
-                yield converted.to_ndarray().reshape(-1, found.channels)
+            yield float_samples(gathered)
 
     frame: av.AudioFrame | None = first
     while frame is not None:

@@ -35,7 +35,7 @@ class Recording:
         if samples.dtype.kind == "f":
             return samples.astype(np.float32, copy=False)
         full_scale = np.float32(2.0 ** (8 * samples.dtype.itemsize - 1))
-        scaled: Array = samples.astype(np.float32) / full_scale
+        scaled: Array = np.multiply(samples, 1 / full_scale, dtype=np.float32)
         return scaled - 1 if samples.dtype.kind == "u" else scaled
 
 

@@ -108,7 +108,7 @@ class Audio:
             peak = max(peak, highest)
             at_peak = size >= peak * 0.999
             clipped += int(np.count_nonzero(at_peak[1:] & at_peak[:-1])) if peak else 0
-            energy += float(np.vdot(size, size))
+            energy += float(np.square(size, out=size).sum())
             frames += len(chunk)
             yield chunk
         if not frames:

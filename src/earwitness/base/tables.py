@@ -41,20 +41,20 @@ def column_name(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().casefold())
 
 
-def read_table(path: PathLike, required: Sequence[str]) -> list[Row]:
-    """Read the rows under the first line that names all `required` columns, whatever its separator."""
+def read_table(path: PathLike, *layouts: Sequence[str]) -> list[Row]:
+    """Read the rows under the first line that names all columns of one of the `layouts`, whatever its separator."""
     lines = io.StringIO(read_text(path)).readlines()
     try:
         for index, line in enumerate(lines):
             for separator in SEPARATORS:
                 header = [column_name(cell) for cell in next(_reader([line], separator), [])]
-                if set(required) <= set(header):
+                if required := next((layout for layout in layouts if set(layout) <= set(header)), None):
                     if repeated := [name for name in required if header.count(name) > 1]:
                         raise EarwitnessError(f"{path}, line {index + 1}: two columns are named {repeated[0]}")
                     return _rows(path, header, lines[index + 1 :], separator, index + 1)
     except csv.Error as error:
         raise EarwitnessError(f"{path}: is not a table: {error}") from error
-    raise EarwitnessError(f"{path}: has no header line with the columns {', '.join(required)}")
+    raise EarwitnessError(f"{path}: has no header line with the columns {'; or '.join(map(', '.join, layouts))}")
 
 
 def _reader(lines: list[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]

@@ -6,10 +6,9 @@ Every task runs with single-threaded linear algebra, so its result does not depe
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -40,7 +39,7 @@ def threaded(task: Callable[[Item], Result], items: Iterable[Item], count: int |
     """Yield results in order from `count` threads (all cores by default), reading only a few items ahead."""
     count = count or cores()
     with single_threaded(), ThreadPoolExecutor(count) as pool:
-        yield from _in_order(partial(pool.submit, task), items, 2 * count)
+        yield from _in_order(lambda item: pool.submit(task, item), items, 2 * count)
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,9 @@ def chunks(items: Iterable[Item], size: int) -> list[list[Item]]:
     return list(iter(lambda: list(islice(source, size)), []))
 
 
-def _in_order(submit: Callable[[Item], "Future[Result]"], items: Iterable[Item], ahead: int) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
+def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+    """Yield the results of the futures that `submit` returns, be they the standard library's or Dask's."""
+    pending: deque[Any] = deque()
     try:
         for item in items:
             pending.append(submit(item))

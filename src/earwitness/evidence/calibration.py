@@ -1,6 +1,6 @@
 """Calibration across conditions: from scores, and from how poor the two recordings are, to a bounded ratio.
 
-    ln LR = sum over systems of exp(slopes . [1, faults]) x (score - thresholds . [1, faults])
+    ln LR = exp(slopes . [1, faults]) x (score - thresholds . [1, faults])
 
 Faults are numbers from 0 up, larger for worse audio. Their slopes are held at or below 0, so worse audio can only
 flatten the ratio toward 1. Trials are also sorted into grades by the strength of evidence that their faults allow;
@@ -23,7 +23,7 @@ RIDGE = 2e-4
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`slopes` and `thresholds` are (1 + faults, systems). The rest describe the grades, poorest first."""
+    """`slopes` and `thresholds` have one number more than there are faults. The rest describe the grades, poorest first."""
 
     slopes: Array
     thresholds: Array
@@ -39,7 +39,7 @@ class Calibration:
         return np.searchsorted(self.edges, _with_one(faults) @ self.strength)
 
     def unbounded(self, scores: Array, faults: Array) -> Array:
-        """Return the log10 ratio of each row of (trials, systems) scores, before the bounds."""
+        """Return the log10 ratio of each score, before the bounds."""
         return _log10_lr(self.slopes, self.thresholds, scores, _with_one(faults))
 
     def log10_lr(self, scores: Array, faults: Array) -> Array:
@@ -83,18 +83,18 @@ def _with_one(faults: Array) -> Array:
 
 
 def _log10_lr(slopes: Array, thresholds: Array, scores: Array, design: Array) -> Array:
-    log10_lr: Array = (np.exp(design @ slopes) * (scores - design @ thresholds)).sum(1) / np.log(10)
+    log10_lr: Array = np.exp(design @ slopes) * (scores - design @ thresholds) / np.log(10)
     return log10_lr
 
 
 def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) -> Array:
-    """Minimise Cllr, and return slopes and thresholds as one (2, 1 + faults, systems) array."""
+    """Minimise Cllr, and return slopes and thresholds as one (2, 1 + faults) array."""
     from scipy.optimize import Bounds, minimize
 
-    deviation = scores[~same].std(0)
+    deviation = float(scores[~same].std())
     scaled, signs = scores / deviation, np.where(same, 1.0, -1.0)
     weights = np.where(same, 0.5 / same.sum(), 0.5 / (~same).sum())
-    shape = (2, design.shape[1], scores.shape[1])
+    shape = (2, design.shape[1])
     penalised = np.ones(shape)
     penalised[:, 0] = 0
 
@@ -102,15 +102,15 @@ def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) 
         parameters = flat.reshape(shape)
         slopes = np.exp(np.minimum(design @ parameters[0], 10))
         terms = slopes * (scaled - design @ parameters[1])
-        margins = signs * terms.sum(1)
-        pull = (-weights * signs * (0.5 - 0.5 * np.tanh(margins / 2)))[:, None]
+        margins = signs * terms
+        pull = -weights * signs * (0.5 - 0.5 * np.tanh(margins / 2))
         gradient = np.stack([design.T @ (pull * terms), -design.T @ (pull * slopes)])
         value = weights @ np.logaddexp(0, -margins) + RIDGE * (penalised * parameters**2).sum()
         return value, (gradient + 2 * RIDGE * penalised * parameters).ravel()
 
     if start is None:
         first = np.zeros(shape)
-        first[1, 0] = (scaled[same].mean(0) + scaled[~same].mean(0)) / 2
+        first[1, 0] = (scaled[same].mean() + scaled[~same].mean()) / 2
     else:
         first = _rescaled(start, 1 / deviation)
     upper = np.full(shape, np.inf)
@@ -120,7 +120,7 @@ def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) 
     return _rescaled(found.x.reshape(shape), deviation)
 
 
-def _rescaled(parameters: Array, factor: Array) -> Array:
+def _rescaled(parameters: Array, factor: float) -> Array:
     """Return the parameters that give the same ratios for scores multiplied by `factor`."""
     rescaled = parameters.copy()
     rescaled[0, 0] -= np.log(factor)

@@ -16,12 +16,12 @@ MOST_FOLDS = 60  # with more speakers than this, they are left out in groups
 
 
 def fit_logistic(scores: Array, same: Array, weights: Array, prior: float, start: Array | None = None) -> Array:
-    """Return the coefficients, intercept last, that map (trials, systems) scores to natural log ratios.
+    """Return the slope and the intercept that map scores to natural log ratios.
 
     Both kinds of trial weigh equally in all. `prior` is the weight, beside the trials' 1, of a copy of each trial
     that counts half for each proposition: it keeps ratios finite where scores separate perfectly.
     """
-    design = np.c_[scores, np.ones(len(scores))].T.copy()
+    design = np.stack([scores, np.ones(len(scores))])
     weights = weights / np.where(same, weights @ same, weights @ ~same)
     targets = (same + prior / 2) / (1 + prior)
     coefficients = np.zeros(len(design)) if start is None else start.copy()
@@ -36,15 +36,15 @@ def fit_logistic(scores: Array, same: Array, weights: Array, prior: float, start
     return coefficients
 
 
-def apply_logistic(coefficients: Array, scores: Array) -> Array:
-    """Return the log10 ratios of (..., systems) scores."""
-    log10_lr: Array = (scores @ coefficients[:-1] + coefficients[-1]) / np.log(10)
+def apply_logistic(coefficients: Array, scores: Array | float) -> Array:
+    """Return the log10 ratios of scores."""
+    log10_lr: Array = (scores * coefficients[0] + coefficients[1]) / np.log(10)
     return log10_lr
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """`scores` is (trials, systems); `first` and `second` number the speakers on each side from 0."""
+    """Scores, with `first` and `second` numbering the speakers on each side from 0."""
 
     scores: Array
     first: Array
@@ -76,12 +76,12 @@ class Trials:
             log10_lr[held] = apply_logistic(self.fit(seen * 1.0, whole), self.scores[held])
         return log10_lr
 
-    def interval(self, scores: Array) -> tuple[float, float]:
+    def interval(self, score: float) -> tuple[float, float]:
         """Return the central 95% of a case's log10 ratio as speakers are drawn again with replacement."""
         rng, whole, same, values = np.random.default_rng(0), self.fit(), self.same, []
         for counts in rng.multinomial(self.speakers, np.full(self.speakers, 1 / self.speakers), RESAMPLINGS):
             weights = counts[self.first] * np.where(same, 1.0, counts[self.second])
             if weights[same].any() and weights[~same].any():
-                values.append(apply_logistic(self.fit(weights, whole), scores))
+                values.append(apply_logistic(self.fit(weights, whole), score))
         low, high = np.percentile(values, [2.5, 97.5])
         return float(low), float(high)

@@ -15,7 +15,7 @@ WARPING_FRAMES = 301
 def cosine_basis(bands: int, coefficients: int) -> Array:
     """Return the first columns of the orthonormal DCT-II, (bands, coefficients)."""
     basis: Array = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(coefficients)))
-    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
+    return np.asarray(basis / np.linalg.norm(basis, axis=0), np.float32)
 
 
 def mfcc(power: Array, *, bands: int = 32, coefficients: int = 13) -> Array:

@@ -11,11 +11,12 @@ import numpy as np
 
 from earwitness.base.lazy import lazy
 from earwitness.base.types import Array
-from earwitness.features.spectrum import BANDS, log_bands, mel_filters, speech_spectra
+from earwitness.features.spectrum import BANDS, SPEECH_HOP, log_bands, mel_filters, speech_spectra
 from earwitness.models.file import shipped_model
 from earwitness.models.network import Network
 
 STEP = 4  # frames to one step of the network
+SURE_LOG_ODDS = 2.2
 SILENT_POWER = 1e-9  # of a frame's mean band, as a share of the track's mean
 
 
@@ -40,7 +41,7 @@ class Presence:
     @property
     def sure(self) -> Array:
         """The frames that are speech with a probability of 0.9 or more."""
-        return self.log_odds > np.log(9)
+        return self.log_odds > SURE_LOG_ODDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,13 @@ class Track:
 
     signal: Array
     memo: dict[object, Array] = field(default_factory=dict)  # for those who analyse it further
+
+    def part(self, start: int, end: int) -> "Track":
+        """Return the frames from `start` to `end` as a track, without analysing them again."""
+        part, presence = Track(self.signal[start * SPEECH_HOP : end * SPEECH_HOP]), self.presence
+        sliced = Presence(presence.log_odds[start:end], presence.share[start:end], presence.noise[start:end])
+        vars(part).update(peak=self.peak, power=self.power[start:end], bands=self.bands[start:end], presence=sliced)
+        return part
 
     @lazy
     def power(self) -> Array:

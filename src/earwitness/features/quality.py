@@ -28,6 +28,11 @@ class Conditions:
     bandwidth_hz: float
     clarity: float
 
+    @property
+    def narrow(self) -> bool:
+        """Whether the band is a telephone's."""
+        return self.bandwidth_hz < NARROW_HZ
+
 
 @dataclass
 class Meter:

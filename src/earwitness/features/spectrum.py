@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 from earwitness.audio.recording import RATE
 from earwitness.base.types import Array
@@ -33,14 +34,10 @@ def power_spectra(framed: Array, window: Array, size: int = FFT_SIZE) -> Array:
     for start in range(0, len(framed), CACHED_FRAMES):
         part = framed[start : start + CACHED_FRAMES]
         np.multiply(part, window, out=padded[: len(part), : len(window)])
-        squares = _rfft(padded[: len(part)]).view(np.float32)
+        squares = fft.rfft(padded[: len(part)]).view(np.float32)
         squares *= squares
         np.add(squares[:, ::2], squares[:, 1::2], out=power[start : start + len(part)])
     return power
-
-
-def _rfft(rows: Array) -> Array:
-    return np.fft.rfft(rows)
 
 
 def speech_spectra(signal: Array) -> Array:
@@ -79,8 +76,6 @@ def log_bands(bands: Array) -> Array:
 
 def stft(signal: Array, size: int, hop: int) -> Array:
     """Return the complex Hann spectra of (samples, channels) as (frames, channels, bins). `istft` inverts it."""
-    from scipy import fft
-
     padded = np.pad(signal.T, [(0, 0), (size - hop, size)])
     spectra: Array = fft.rfft(sliding_window_view(padded, size, axis=1)[:, ::hop].swapaxes(0, 1) * _hann(size))
     return spectra
@@ -88,8 +83,6 @@ def stft(signal: Array, size: int, hop: int) -> Array:
 
 def istft(spectra: Array, hop: int, length: int) -> Array:
     """Overlap and add the (frames, bins) of one channel. `hop` divides the frame size by 4 or more."""
-    from scipy import fft
-
     size = 2 * (spectra.shape[1] - 1)
     pieces = (fft.irfft(spectra) * _hann(size)).reshape(len(spectra), size // hop, hop)
     signal = np.zeros((len(spectra) + size // hop, hop), np.float32)

@@ -59,7 +59,9 @@ def load_model(path: PathLike, kind: str) -> Model:
         with safe_open(Path(path), "numpy") as file:
             header = json.loads((file.metadata() or {})["earwitness"])
             if header["format_version"] > FORMAT_VERSION:
-                raise ModelError(f"{path}: has format version {header['format_version']}; upgrade earwitness to open it")
+                raise ModelError(
+                    f"{path}: has format version {header['format_version']}; upgrade earwitness to open it"
+                )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
         intact = header.pop("checksum") == _checksum(header, arrays)
     except (SafetensorError, OSError, KeyError, ValueError, TypeError) as error:

@@ -47,7 +47,7 @@ def fit(network: torch.nn.Module, loss: Callable[[float], torch.Tensor], schedul
     torch.backends.cudnn.benchmark = True
     torch.set_float32_matmul_precision("high")
     network.to(DEVICE).train()
-    groups = [
+    groups: list[dict[str, object]] = [
         {"params": [p for p in network.parameters() if p.ndim > 1]},
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]

@@ -1,0 +1,145 @@
+"""The `inspect`, `enhance` and `search` commands."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from earwitness.base.errors import AudioError, UsageError
+from earwitness.base.files import check_output, walk
+from earwitness.cli import options, output
+from earwitness.cli.output import say
+
+if TYPE_CHECKING:
+    from earwitness.speaker.search import Search
+
+
+def inspect(
+    files: Annotated[list[str], typer.Argument(help="Recordings, or folders of them.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
+    channel: output.Channel = None,
+    time: options.Times = None,
+    voices: options.VoiceCount = None,
+    rttm: Annotated[Path | None, typer.Option(help="Write the voices' times as RTTM.")] = None,
+    audacity: Annotated[Path | None, typer.Option(help="Write the voices' times as Audacity labels.")] = None,
+) -> None:
+    """Show what recordings are: format, hash, level, speech, noise, band and voices."""
+    from earwitness.audio.labels import write_audacity, write_rttm
+    from earwitness.base.workers import threaded
+    from earwitness.report.text import inspection_lines
+    from earwitness.speaker.exhibit import Exhibit
+    from earwitness.speaker.inspect import Inspection
+    from earwitness.speaker.inspect import inspect as run
+
+    names = [str(each) for file in files for each in (walk([file])[0] if Path(file).is_dir() else [file])]
+    if not names or (len(names) > 1 and (rttm or audacity)):
+        raise UsageError("--rttm and --audacity take one recording" if names else f"{files[0]}: holds no files")
+    for path in filter(None, (rttm, audacity)):
+        check_output(path, inputs=names)
+
+    def attempt(name: str) -> Inspection | AudioError:
+        try:
+            return run(Exhibit(name, channel, time, voices=voices))
+        except AudioError as error:
+            return error
+
+    refused = 0
+    for found in threaded(attempt, names):
+        if isinstance(found, AudioError):
+            refused += 1
+            say(f"error: {found}", err=True)
+            continue
+        if as_json:
+            output.say_json(found)
+        else:
+            say("\n".join(inspection_lines(found)))
+        turns = {f"voice{voice.number}": voice.ranges for voice in found.voices}
+        if rttm:
+            write_rttm(rttm, found.file, turns)
+        if audacity:
+            write_audacity(audacity, turns)
+    if refused == len(names):
+        raise typer.Exit(1)
+    output.finish_batch(refused, len(names))
+
+
+def enhance(
+    recording: Annotated[str, typer.Argument(metavar="IN")],
+    out: Annotated[Path, typer.Argument(help="A .wav, .flac, .mp3 or .ogg file.")],
+    method: Annotated[str, typer.Option(help="auto, ica, beamformer or autoencoder.")] = "auto",
+    channel: output.Channel = None,
+    model: Annotated[Path | None, typer.Option(help="An autoencoder of your own.")] = None,
+) -> None:
+    """Write the speech without the noise, to listen to."""
+    from earwitness.enhance.restore import enhance as run
+
+    result = run(recording, out, method=method, channel=channel, model=model)
+    say(f"{result.out}: {result.duration_s:.1f} s; {'; '.join(result.steps)}")
+
+
+def search(
+    recordings: Annotated[list[str], typer.Argument(metavar="VOICE...", help="Recordings of the voice to look for.")],
+    folder: Annotated[Path | None, typer.Option("--in", help="The archive.")] = None,
+    index: Annotated[Path | None, typer.Option(help="Keep voiceprints in this file, for later searches.")] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many recordings to list.")] = 20,
+    out: Annotated[Path | None, typer.Option(help="Write the hits to a .csv or an .html file.")] = None,
+    as_json: output.Json = False,
+    report: output.Report = None,
+    engine: options.EngineChoice = None,
+    channel: output.Channel = None,
+    time: options.Times = None,
+    labels: options.Labels = None,
+    label: options.Label = None,
+    voice: options.VoiceNumber = None,
+    workers: output.WorkerCount = None,
+    scheduler: output.Scheduler = None,
+) -> None:
+    """Rank an archive by a voice. Hits are leads, not evidence."""
+    from earwitness.speaker.search import search as run
+
+    if out and out.suffix.lower() in (".html", ".htm"):
+        out, report = None, out
+    for path in filter(None, (out, report)):
+        if index and path.resolve() == index.resolve():
+            raise UsageError(f"{path}: cannot be both the index and the list of hits")
+        check_output(
+            path,
+            inputs=walk([*recordings, *(str(each) for each in (folder, labels, engine) if each)], hidden=True)[0]
+            if path.exists()
+            else (),
+        )
+    wanted = options.exhibits(recordings, channel, time, labels, label, voice, None)
+    result = run([*wanted], folder, index=index, top=top, engine=engine, workers=workers, scheduler=scheduler)
+    if as_json:
+        output.say_json(result)
+    if out or not (as_json or report):
+        _hit_table(result, out)
+    if report:
+        from earwitness.report.page import CaseDetails
+        from earwitness.report.speaker import write_search
+
+        write_search(result, report, CaseDetails(command=output.command_line()))
+    for each in result.skipped:
+        say(f"not searched: {each.file}: {each.reason}", err=True)
+    kinds = Counter(each.reason.startswith("is a duplicate") for each in result.skipped)
+    say(
+        f"Searched {result.recordings} recordings ({result.segments} segments) with {result.engine.name}; analysed "
+        f"{result.analysed} new files; left out {kinds[True]} duplicates and {kinds[False]} others.\n{result.caution}",
+        err=True,
+    )
+    if kinds[False]:
+        raise typer.Exit(output.PARTIAL)
+
+
+def _hit_table(result: "Search", out: Path | None) -> None:
+    from earwitness.audio.ranges import describe
+
+    columns = ("rank", "file", "score", "expected_false", "voice", "times", *(["sha256"] if out else []))
+    rows = [
+        (h.rank, h.file, h.score, h.expected_false, h.voice, describe(h.ranges, None if out else 3), h.sha256)[
+            : len(columns)
+        ]
+        for h in result.hits
+    ]
+    output.say_table(columns, rows, out)

@@ -1,0 +1,138 @@
+"""What to listen to in a block of several channels. Channels are never simply averaged.
+
+Every choice rests on the recording itself: on how much of it the speech presence network finds to be speech. The
+known speaker plays no part in it.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from earwitness.base.types import Array
+from earwitness.enhance.beamformer import extract_talker
+from earwitness.enhance.ica import independent_components
+from earwitness.features.presence import Track
+
+ONE_SIGNAL = 1e-4  # share of a channel's power that the other does not explain
+CLEAN_DB = 25  # above this SNR, separation has nothing to gain
+LEAST_GAIN = 0.01  # in clarity, to prefer a processed signal; smaller gains are within the measure's own error
+PARTY_FRAMES = 100  # of speech that is one channel's own
+PARTY_RATIO = 10  # in power, over the other channel
+SHORTEST = 16_000  # samples worth separating
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """A track to analyse, the `channel` (from 0) that it mostly comes from, and how it was got.
+
+    With one party on each channel, `own` marks the frames in which this channel is the louder.
+    """
+
+    track: Track
+    channel: int
+    method: str
+    own: Array | None = None
+    separated: bool = False
+
+
+def listen(samples: Array) -> list[Heard]:
+    """Turn (samples, channels) into one track, or into one for each party where each has a channel."""
+    if samples.shape[1] == 1:
+        return [Heard(Track(samples[:, 0]), 0, "")]
+    tracks = [Track(np.ascontiguousarray(channel)) for channel in samples.T]
+    loudest = int(np.argmax([track.signal.std() for track in tracks]))
+    live = [index for index, track in enumerate(tracks) if track.signal.std() > 1e-4 * tracks[loudest].signal.std()]
+    if len(live) < 2:
+        return [Heard(tracks[loudest], loudest, f"channel {loudest + 1} used: the rest are silent")]
+    if all(one_signal(tracks[index].signal, tracks[loudest].signal) for index in live):
+        return [Heard(tracks[loudest], loudest, "one signal in all channels, treated as mono")]
+    live.sort(key=lambda index: -clarity(tracks[index]))
+    parties = live[:1]
+    for index in live[1:]:
+        if all(_takes_turns(tracks[index], tracks[party]) for party in parties):
+            parties.append(index)
+    if len(parties) > 1:
+        louder = np.argmax([_levels(tracks[index]) for index in parties], axis=0)
+        return [Heard(tracks[i], i, "one party on each channel", louder == parties.index(i)) for i in sorted(parties)]
+    return [_best_of_pair(tracks[live[0]], tracks[live[1]], live[0])]
+
+
+def clarity(track: Track) -> float:
+    """Return the mean share of the talker over all frames and bands, from 0 to 1."""
+    return float(track.presence.share.mean()) if len(track.bands) else 0.0
+
+
+def snr_db(track: Track) -> float:
+    """Return the talker's power over that of everything else, over the whole track."""
+    speech = (track.bands * track.presence.share).mean()
+    return float(10 * np.log10((speech + 1e-20) / (track.presence.noise.mean() + 1e-20)))
+
+
+def one_signal(one: Array, other: Array) -> bool:
+    """Tell whether two channels differ only in level or polarity, or one is silent."""
+    return not (one.std() and other.std()) or _unexplained(one, other) < ONE_SIGNAL
+
+
+def ica_speech(pair: Array) -> Track:
+    """Return the output of FastICA that holds the speech."""
+    return max((Track(np.ascontiguousarray(source)) for source in independent_components(pair).T), key=clarity)
+
+
+def _best_of_pair(better: Track, other: Track, channel: int) -> Heard:
+    best = Heard(better, channel, f"channel {channel + 1} used: it is the clearest, and separation gained nothing")
+    residue = _unexplained(other.signal, better.signal)
+    if residue < 0.05 and _differ_by_coding(better, other):
+        return Heard(better, channel, "one signal in all channels, treated as mono")
+    if len(better.signal) < SHORTEST or residue < ONE_SIGNAL:
+        return best
+    pair = np.stack([better.signal, other.signal], 1)
+    for method, separate in (("FastICA", ica_speech), ("the room beamformer", partial(extract_talker, first=better))):
+        if snr_db(best.track) < CLEAN_DB:
+            candidate = separate(pair)
+            if clarity(candidate) > clarity(best.track) + LEAST_GAIN and _keeps_speech(candidate, better):
+                best = Heard(candidate, channel, f"two microphones, separated by {method}", separated=True)
+    return best
+
+
+def _unexplained(signal: Array, by: Array) -> float:
+    return float(1 - np.corrcoef(signal, by)[0, 1] ** 2)
+
+
+def _differ_by_coding(one: Track, other: Track) -> bool:
+    """Coding noise rises and falls with the signal in each band; a second microphone's background does not."""
+    residue = Track(other.signal - one.signal * (np.vdot(one.signal, other.signal) / np.vdot(one.signal, one.signal)))
+    if len(one.bands) < 2 or not residue.peak:
+        return True
+    speech, noise = (one.bands * share for share in (one.presence.share, 1 - one.presence.share))
+    loud = speech > 10 * noise.mean(0)
+    logs = [np.log(track.bands + 1e-6 * track.bands.mean()) for track in (one, residue)]
+    logs = [(log - log.mean(0))[loud] for log in logs]
+    return bool(loud.sum() > 100 and logs[1].mean() > 0.5 * logs[0].mean())
+
+
+def _levels(track: Track) -> Array:
+    """Return each frame's speech power over 0.3 s, relative to the channel's loud frames."""
+    power = np.convolve((track.bands * track.presence.share).sum(1), np.ones(31))[15:-15]
+    relative: Array = power / (np.percentile(power, 98) + 1e-20)
+    return relative
+
+
+def _takes_turns(one: Track, other: Track) -> bool:
+    """Tell whether each channel has clear speech at times when the other is far quieter."""
+    if min(one.presence.speech.sum(), other.presence.speech.sum()) < PARTY_FRAMES:
+        return False
+    if min(snr_db(one), snr_db(other)) < -3:
+        return False
+    first, second = _levels(one), _levels(other)
+    return all(
+        np.count_nonzero(track.presence.speech & (own > PARTY_RATIO * rival) & (own > 0.02)) >= PARTY_FRAMES
+        for track, own, rival in ((one, first, second), (other, second, first))
+    )
+
+
+def _keeps_speech(separated: Track, channel: Track) -> bool:
+    """Tell whether speech that is plain in the channel is still there: a second talker must not vanish as noise."""
+    before, after = _levels(channel), _levels(separated)
+    plain = (channel.bands * channel.presence.share).sum(1) > 5 * channel.bands.shape[1] * channel.presence.noise
+    return bool(np.count_nonzero(plain & (before > 0.02) & (before > PARTY_RATIO * after)) < PARTY_FRAMES)

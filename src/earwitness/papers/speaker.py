@@ -1,0 +1,164 @@
+"""Figures 2 to 4 of Al-Ali, Senadji and Naik: the equal error rate against SNR, with and without ICA."""
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from earwitness.audio.corpus import labelled, recordings
+from earwitness.audio.degrade import excerpt, noise_at_snr
+from earwitness.audio.recording import RATE
+from earwitness.audio.simulate import Scenery
+from earwitness.audio.stream import Audio
+from earwitness.base.files import atomic
+from earwitness.base.progress import track
+from earwitness.base.tables import write_table
+from earwitness.base.types import Array, PathLike
+from earwitness.base.workers import threaded
+from earwitness.enhance.channels import ica_speech, listen
+from earwitness.evidence.metrics import eer_percent
+from earwitness.features.presence import Track
+from earwitness.features.spectrum import SPEECH_HOP
+from earwitness.report.page import BLUE, INK, ORANGE, new_plot
+from earwitness.speaker.analysis import Sample
+from earwitness.speaker.engine import Engine, Scorer, load_engine, read_scorer
+from earwitness.speaker.exhibit import near_speech
+from earwitness.speaker.population import Population, load_population
+from earwitness.speaker.voiceprint import Voiceprint, score_pairs, voiceprints, weigh
+from earwitness.training.examples import Examples
+from earwitness.training.ivector import IvectorSettings, train_ivector
+from earwitness.training.speaker import speaker_model
+
+SNRS_DB = (-10, -5, 0, 5, 10)
+TEST_S = 10
+SECOND_NOISE_GAIN = 0.6  # equation 7
+NOISE_KEPT_S = 600
+QUT_NAME = re.compile(r"(CAFE|CAR|HOME|REVERB|STREET)-\w+-\d+", re.IGNORECASE)
+FIGURES = {"street": "figure2-", "car": "figure3-", "home": "figure4-"}
+FRONT_ENDS = {"MFCC": False, "warped MFCC": True}
+
+
+@dataclass(frozen=True)
+class Point:
+    """One point of one curve."""
+
+    noise: str
+    system: str
+    snr_db: int
+    eer_percent: float
+
+
+@dataclass(frozen=True)
+class SpeakerReproduction:
+    """The curves, and the files that they were written to."""
+
+    points: tuple[Point, ...]
+    files: tuple[Path, ...]
+
+
+def reproduce_speaker(
+    speech: PathLike,
+    noise: PathLike,
+    out: PathLike,
+    *,
+    train: PathLike | None = None,
+    settings: IvectorSettings | None = None,
+    seed: int = 0,
+) -> SpeakerReproduction:
+    """Enrol each clean session, and test 10 s of speech from every other one, mixed by equations 6 and 7.
+
+    With `train`, the paper's system is trained on that corpus for each front end; without, the shipped `ivector`
+    stands for the unwarped one.
+    """
+    population, noises, ours = load_population(speech), _noises(Path(noise)), load_engine()
+    Path(out).mkdir(parents=True, exist_ok=True)
+    papers: Mapping[str, Scorer] = (
+        _trained(train, settings or IvectorSettings()) if train else {"MFCC": load_engine("ivector")}
+    )
+    systems = {name + ica: scorer for name, scorer in papers.items() for ica in ("", " + ICA")}
+    systems[f"earwitness ({ours.identity.name})"] = ours
+    enrolled, tests = zip(
+        *threaded(lambda session: _enrol(systems, session.read()[0]), population.sessions), strict=True
+    )
+    known = {name: voiceprints(scorer, [each[name] for each in enrolled]) for name, scorer in systems.items()}
+    points = []
+    for kind, snr_db in track([(kind, snr_db) for kind in noises for snr_db in SNRS_DB], "Noise and SNR"):
+        heard = list(threaded(partial(_test, systems, noises[kind], snr_db, seed), enumerate(tests)))
+        for name, scorer in systems.items():
+            prints = known[name] + voiceprints(scorer, [each[name] for each in heard])
+            points.append(Point(kind, name, snr_db, _eer(population, prints, ours if scorer is ours else None)))
+    table = Path(out) / "eer.csv"
+    write_table(table, list(vars(points[0])), [list(vars(point).values()) for point in points])
+    return SpeakerReproduction(tuple(points), (table, *(_figure(Path(out), kind, points) for kind in noises)))
+
+
+def _noises(folder: Path) -> dict[str, list[Array]]:
+    """Group noise by QUT-NOISE's naming, or else by the file or subfolder that holds it."""
+    files = recordings(folder)
+    named = [file for file in files if QUT_NAME.fullmatch(file.stem)]
+    kinds: dict[str, list[Array]] = {}
+    for file in named or files:
+        kind = file.stem.partition("-")[0] if named else Path((file.relative_to(folder).parts or [file.name])[0]).stem
+        kinds.setdefault(kind.lower(), []).append(
+            next(Audio(file, channel=1).blocks(NOISE_KEPT_S * RATE)).samples[:, 0]
+        )
+    return kinds
+
+
+def _trained(corpus: PathLike, settings: IvectorSettings) -> dict[str, Scorer]:
+    examples, systems = Examples(labelled(corpus, "speaker"), Scenery()), {}
+    for name, warping in FRONT_ENDS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            arrays = train_ivector(examples, IvectorSettings(**vars(settings) | {"warping": warping}), Path(scratch))
+        systems[name] = read_scorer(speaker_model(name, "ivector", arrays))
+    return systems
+
+
+def _sample(scorer: Scorer, heard: Track, frames: Array) -> Sample:
+    return Sample(scorer.extractor).add(heard, frames)
+
+
+def _enrol(systems: Mapping[str, Scorer], session: Track) -> tuple[dict[str, Sample], Array]:
+    """Return a session's enrolment for each system, and its first 10 s once the silence is taken out."""
+    speech = session.signal[: len(session.bands) * SPEECH_HOP][session.presence.speech.repeat(SPEECH_HOP)]
+    samples = {name: _sample(scorer, session, near_speech(session)) for name, scorer in systems.items()}
+    return samples, speech[: TEST_S * RATE]
+
+
+def _test(
+    systems: Mapping[str, Scorer], noises: list[Array], snr_db: int, seed: int, job: tuple[int, Array]
+) -> dict[str, Sample]:
+    rng, speech = np.random.default_rng([seed, job[0]]), job[1]
+    noise = noise_at_snr(speech, excerpt(noises[rng.integers(len(noises))], len(speech), rng), snr_db)
+    pair = np.stack([speech + noise, speech + np.float32(SECOND_NOISE_GAIN) * noise], 1)
+    plain, separated, ours = Track(pair[:, 0]), ica_speech(pair), listen(pair)[0].track
+    tracks = {
+        name: ours if name.startswith("earwitness") else separated if "ICA" in name else plain for name in systems
+    }
+    return {name: _sample(systems[name], each, np.ones(len(each.power), bool)) for name, each in tracks.items()}
+
+
+def _eer(population: Population, prints: list[Voiceprint], engine: Engine | None) -> float:
+    places = np.arange(len(population.sessions))
+    known, asked = population.pair(places, places)
+    pairs = (prints, known, len(places) + asked)
+    values = weigh(engine, *pairs).log10_lr if engine else score_pairs(*pairs)[0]
+    return round(eer_percent(values, population.speaker_numbers(known) == population.speaker_numbers(asked)), 2)
+
+
+def _figure(folder: Path, kind: str, points: Sequence[Point]) -> Path:
+    figure, axes = new_plot(5.5, 3.8)
+    for system in dict.fromkeys(point.system for point in points):
+        curve = [point.eer_percent for point in points if (point.noise, point.system) == (kind, system)]
+        colour = INK if system.startswith("earwitness") else ORANGE if "warped" in system else BLUE
+        axes.plot(SNRS_DB, curve, "s--" if "ICA" in system else "o-", color=colour, markersize=4, label=system)
+    axes.set(xlabel="SNR (dB)", ylabel="Equal error rate (%)", xticks=SNRS_DB, ylim=(0, None))
+    axes.legend(fontsize=8, frameon=False, title=f"{kind} noise").get_title().set_parse_math(False)
+    path = folder / f"{FIGURES.get(kind, '')}{kind}.png"
+    with atomic(path) as temporary:
+        figure.savefig(temporary)
+    return path

@@ -1,0 +1,120 @@
+"""Results in plain words, for the terminal and for the page."""
+
+from earwitness.audio.ranges import describe
+from earwitness.audio.stream import Facts
+from earwitness.evidence.validation import Validation
+from earwitness.evidence.verbal import ratio_text, times, verbal
+from earwitness.features.quality import Conditions
+from earwitness.speaker.analysis import Analysis
+from earwitness.speaker.compare import Comparison
+from earwitness.speaker.finding import Finding
+from earwitness.speaker.inspect import Inspection
+
+NOT_IDENTITY = "The ratio is not the probability that the speakers are the same, and a cloned voice is not excluded."
+
+
+def conclusion(log10_lr: float) -> str:
+    """State a ratio as a sentence."""
+    if times(log10_lr) == 1:
+        return "The voice evidence is about as probable if the known speaker is the one speaking as if someone else is."
+    cases = ["the known speaker is the one speaking", "someone else is"]
+    if log10_lr < 0:
+        cases = ["someone else is speaking", "the known speaker is"]
+    return f"The voice evidence is {times(log10_lr):,} times more probable if {cases[0]} than if {cases[1]}."
+
+
+def conditions(measured: Conditions) -> str:
+    """Describe the conditions of some speech."""
+    return f"{measured.net_speech_s:.1f} s of speech, SNR {measured.snr_db:.0f} dB, band to {measured.bandwidth_hz / 1000:.1f} kHz"
+
+
+def stored_as(facts: Facts) -> str:
+    """Describe a recording's format."""
+    rate = f", {facts.bit_rate / 1000:.0f} kbit/s" if facts.bit_rate else ""
+    return (
+        f"{facts.codec} in {facts.container.partition(',')[0]}, {facts.sample_rate} Hz{rate}, {facts.duration_s:.2f} s"
+    )
+
+
+def level(facts: Facts) -> str:
+    """Describe a recording's level."""
+    return f"{facts.rms_dbfs:.1f} dBFS RMS, peak {facts.peak_dbfs:.1f} dBFS, {facts.clipped_percent:.2f}% clipped"
+
+
+def population(validation: Validation) -> str:
+    """Say what a ratio was calibrated on."""
+    if validation.built_in:
+        return f"built in: {validation.speakers} speakers, {validation.population}. It may not suit this case."
+    return f"{validation.speakers} speakers of {validation.population}, brought to this case's conditions."
+
+
+def figures(validation: Validation) -> str:
+    """Say how well the system did."""
+    done = validation.performance
+    return (
+        f"Cllr {done.cllr:.2f}, EER {done.eer_percent:.1f}%; misleading in {done.misleading_same_percent:.1f}% of "
+        f"same-speaker and {done.misleading_different_percent:.1f}% of different-speaker pairs"
+    )
+
+
+def comparison_lines(result: Comparison) -> list[str]:
+    """Write a comparison for the terminal."""
+    lines = [line for finding in result.findings for line in (*_finding(finding, len(result.findings) > 1), "")]
+    lines += [_field("Same speaker", result.propositions.same), _field("Different", result.propositions.different)]
+    for analysis, number in zip(result.known, result.known_voices, strict=True):
+        lines.append(_field("Known", _exhibit(analysis, number)))
+    only = result.findings[0].voice.number if len(result.findings) == 1 else None
+    lines.append(_field("Questioned", _exhibit(result.questioned, only)))
+    lines += [_field("Population", population(f.validation)) for f in result.findings if f.validation][:1]
+    lines.append(_field("Engine", f"{result.engine.name}, SHA-256 {result.engine.sha256[:16]}"))
+    return [*lines, "", *result.notes, NOT_IDENTITY]
+
+
+def inspection_lines(found: Inspection) -> list[str]:
+    """Write an inspection for the terminal."""
+    speech = f"{found.net_speech_s:.1f} s net"
+    if found.snr_db is not None and found.bandwidth_hz is not None:
+        speech += f", SNR {found.snr_db:.0f} dB, band to {found.bandwidth_hz / 1000:.1f} kHz"
+    fields = [
+        ("Format", stored_as(found)),
+        ("SHA-256", found.sha256),
+        ("Channels", f"{found.channels} ({found.channel_use})"),
+        ("Level", level(found)),
+        ("Speech", speech),
+    ]
+    for voice in found.voices:
+        where = f" on channel {voice.channel}" if voice.channel else ""
+        fields.append(
+            (f"Voice {voice.number}", f"{voice.conditions.net_speech_s:.1f} s{where}: {describe(voice.ranges, 8)}")
+        )
+    fields += [("Not comparable", found.unfit)] if found.unfit else []
+    return [found.file, *(f"  {_field(name, text)}" for name, text in fields)]
+
+
+def _field(name: str, text: str) -> str:
+    return f"{name + ':':16}{text}"
+
+
+def _finding(finding: Finding, several: bool) -> list[str]:
+    voice = finding.voice
+    lines = [f"Voice {voice.number}, at {describe(voice.ranges, 4)}: {conditions(voice.conditions)}"] if several else []
+    if finding.log10_lr is None:
+        lines.append(f"No ratio: {finding.problem}.")
+    else:
+        span = "; 95% interval {:+.2f} to {:+.2f}".format(*finding.interval) if finding.interval else ""
+        lines.append(
+            f"Likelihood ratio {ratio_text(finding.log10_lr)} (log10 {finding.log10_lr:+.2f}{span}): {verbal(finding.log10_lr)}."
+        )
+        lines.append(conclusion(finding.log10_lr))
+    lines += [f"In such conditions: {figures(finding.validation)}."] if finding.validation else []
+    return [*lines, *finding.notes]
+
+
+def _exhibit(analysis: Analysis, number: int | None) -> str:
+    parts = [analysis.facts.file]
+    if analysis.voices_found > 1:
+        parts.append(f"voice {number} of {analysis.voices_found}" if number else f"{analysis.voices_found} voices")
+    parts.append(conditions(analysis.voices[number - 1].conditions if number else analysis.conditions))
+    parts += [f"times {describe(analysis.chosen_times, 3)}"] if analysis.chosen_times else []
+    parts += [analysis.channels] if analysis.facts.channels > 1 else []
+    return "; ".join(parts)

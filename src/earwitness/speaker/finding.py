@@ -1,0 +1,59 @@
+"""The evidence on one questioned voice, by an engine's built-in calibration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from earwitness.evidence.validation import Validation, built_in_validation
+from earwitness.speaker.analysis import Voice
+from earwitness.speaker.engine import Engine
+from earwitness.speaker.examine import Printed
+from earwitness.speaker.voiceprint import combine, needs_telephone, weigh
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """The evidence on one voice of the questioned recording. With a `problem` there is no ratio.
+
+    `interval` is the central 95% of a bootstrap over the speakers of a population given for the case.
+    """
+
+    voice: Voice
+    log10_lr: float | None = None
+    score: float | None = None
+    interval: tuple[float, float] | None = None
+    validation: Validation | None = None
+    notes: tuple[str, ...] = ()
+    problem: str | None = None
+
+
+def built_in_finding(engine: Engine, speakers: Sequence[Printed], asked: Printed) -> Finding:
+    """Weigh one questioned voice by the engine's own calibration."""
+    if asked.print is None:
+        return refused(asked)
+    known = combine(engine, [speaker.against(asked.voice) for speaker in speakers])
+    weighed = weigh(engine, [known, asked.print], np.array([0]), np.array([1]))
+    identity, log10_lr = engine.identity, float(weighed.log10_lr[0])
+    validation = built_in_validation(engine.calibration, int(weighed.grade[0]), identity.population, identity.speakers)
+    notes = [*telephone_note(speakers, asked.voice), *validation.bound_note(log10_lr)]
+    if weighed.trust[0] < 0.95 and log10_lr > 0:
+        notes.append(
+            "Both recordings are unlike the calibration speakers, and strangers who share such a language or device "
+            "sound alike, so the ratio was moved toward 1. A population that suits the case would say more."
+        )
+    return Finding(asked.voice, log10_lr, float(weighed.score[0]), None, validation, tuple(notes))
+
+
+def telephone_note(speakers: Sequence[Printed], asked: Voice) -> list[str]:
+    """Say so if the known speech was narrowed to suit the questioned."""
+    if any(needs_telephone(speaker.voice.conditions, asked.conditions) for speaker in speakers):
+        return [
+            "The questioned speech has a telephone's band, so the known speech was passed through that band and GSM."
+        ]
+    return []
+
+
+def refused(asked: Printed) -> Finding:
+    """Return the finding on a voice that has too little speech."""
+    return Finding(asked.voice, problem=f"voice {asked.voice.number} {asked.problem}")

@@ -1,0 +1,36 @@
+"""What a recording is, and what speech it holds."""
+
+from dataclasses import dataclass
+
+from earwitness.audio.recording import Source
+from earwitness.audio.stream import Facts
+from earwitness.speaker.analysis import Voice, analyse, nothing_heard
+from earwitness.speaker.exhibit import Exhibit, as_exhibit
+
+
+@dataclass(frozen=True)
+class Inspection(Facts):
+    """A recording's facts and speech. `unfit` says why it could not be compared, if it could not."""
+
+    channel_use: str
+    net_speech_s: float
+    snr_db: float | None
+    bandwidth_hz: float | None
+    voices: tuple[Voice, ...]
+    unfit: str | None
+
+
+def inspect(recording: Source | Exhibit) -> Inspection:
+    """Describe a recording. Raises `AudioError` only if it cannot be read."""
+    analysis, parts = analyse(as_exhibit(recording), None)
+    shortfalls = [part.sample.shortfall for part in parts] or [nothing_heard(analysis).cause]
+    conditions = analysis.conditions
+    return Inspection(
+        **vars(analysis.facts),
+        channel_use=analysis.channels,
+        net_speech_s=conditions.net_speech_s,
+        snr_db=conditions.snr_db if parts else None,
+        bandwidth_hz=conditions.bandwidth_hz if parts else None,
+        voices=analysis.voices,
+        unfit=shortfalls[0] if all(shortfalls) else None,
+    )

@@ -1,0 +1,148 @@
+"""The conditions that one side of a validation is to have, and bringing a population's speech to them."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from earwitness.audio import degrade
+from earwitness.audio.codecs import CODECS, NEAREST, check_codec, through_codec
+from earwitness.audio.recording import RATE, Source
+from earwitness.audio.stream import Audio
+from earwitness.base.errors import AudioError, UsageError
+from earwitness.base.types import Array
+from earwitness.features.presence import Track
+from earwitness.features.quality import NARROW_HZ, Conditions, Meter
+from earwitness.features.spectrum import BIN_HZ, FRAME_RATE
+from earwitness.speaker.exhibit import near_speech
+
+MOST_SPEECH_S = 24  # in one excerpt; more changes little, and validating on less errs on the safe side
+CLEAN_DB = 30  # no noise is added to reach an SNR above this
+SNR_SLACK_DB, BAND_SLACK_HZ = 1.5, 700  # a recording this near the target is left alone
+PINK = 1 / np.maximum(BIN_HZ, 100)
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """Conditions stated by the user. What is None is measured from the case, or left as the population has it.
+
+    `codec` is one of `earwitness.audio.codecs.CODECS`, or `none`. `noise` is a recording of the background alone.
+    """
+
+    speech_s: float | None = None
+    snr_db: float | None = None
+    bandwidth_hz: float | None = None
+    codec: str | None = None
+    noise: Source | None = None
+
+    def __post_init__(self) -> None:
+        for name, low, high in (("speech_s", 1, math.inf), ("snr_db", -20, 100), ("bandwidth_hz", 1_000, math.inf)):
+            if (value := getattr(self, name)) is not None and not low <= value < high:
+                raise UsageError(f"{name} must be at least {low}" + (f" and under {high}" if high < math.inf else ""))
+        if self.codec not in (None, "none"):
+            check_codec(str(self.codec))
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Conditions to reach. Noise is taken from `background` if there is any, and else made with `spectrum`.
+
+    Noise `from_case` has already been through the case's band and codec, so it is added after them.
+    """
+
+    speech_s: float = MOST_SPEECH_S
+    snr_db: float = math.inf
+    bandwidth_hz: float = math.inf
+    codec: str | None = None
+    stored_codec: str | None = None
+    bit_rate: int | None = None
+    background: Array | None = None
+    spectrum: Array = field(default_factory=lambda: PINK)
+    from_case: bool = False
+
+    @property
+    def highest_hz(self) -> float:
+        """Where the band ends once the codec has had its say."""
+        return min(self.bandwidth_hz, CODECS[self.codec].sample_rate / 2 if self.codec else math.inf)
+
+    def overridden(self, setting: Setting | None) -> "Target":
+        """Put what the user stated in place of what was measured."""
+        setting = setting or Setting()
+        stated = {name: getattr(setting, name) for name in ("speech_s", "snr_db", "bandwidth_hz")}
+        target = replace(self, **{name: value for name, value in stated.items() if value is not None})
+        if setting.codec is not None:
+            target = replace(
+                target, codec=setting.codec if setting.codec in CODECS else None, stored_codec=None, bit_rate=None
+            )
+        if setting.noise is not None:
+            audio = Audio(setting.noise, channel=1)
+            background = next(audio.blocks(300 * RATE)).samples[:, 0]
+            if len(background) < RATE or not background.std():
+                raise AudioError(audio.name, "is silent or under a second long, so it cannot serve as noise")
+            target = replace(target, background=background, from_case=False)
+        return target
+
+    def excerpts(
+        self, session: Track, codec: str, count: int, rng: np.random.Generator
+    ) -> list[tuple[Track, list[str]]]:
+        """Cut up to `count` excerpts with the target's net speech, degrade them, and name what each one needed."""
+        spoken, wanted = session.presence.speech.cumsum(), min(self.speech_s, MOST_SPEECH_S) * FRAME_RATE
+        marks = wanted * np.arange(min(count, max(1, spoken[-1] // wanted)) + 1)
+        cuts = np.searchsorted(spoken, marks, "right")
+        parts = [session.part(start, end) for start, end in zip(np.maximum(cuts[:-1] - 10, 0), cuts[1:], strict=True)]
+        return [self._degraded(part, codec, rng) for part in parts]
+
+    def _degraded(self, track: Track, codec: str, rng: np.random.Generator) -> tuple[Track, list[str]]:
+        meter = Meter()
+        meter.add(track, near_speech(track))
+        own, signal, done = meter.conditions(), track.signal, []
+        noisy = self.snr_db < min(CLEAN_DB, own.snr_db - SNR_SLACK_DB)
+        if noisy and not self.from_case:
+            signal = self._with_noise(signal, own, rng)
+        if self.bandwidth_hz < own.bandwidth_hz - BAND_SLACK_HZ:
+            low_hz, high_hz = (
+                degrade.TELEPHONE_BAND_HZ if self.bandwidth_hz < NARROW_HZ else (0, 0.95 * self.bandwidth_hz)
+            )
+            signal = degrade.band_limit(signal, low_hz, min(high_hz, self.bandwidth_hz), order=4 if low_hz else 12)
+            signal = degrade.resampled_through(signal, 2 * max(self.bandwidth_hz, 4_000))
+            done.append("band")
+        if self.codec and NEAREST.get(codec) != self.codec:
+            signal = through_codec(signal, self.codec, bit_rate=self.bit_rate)
+            done.append("codec")
+        if noisy and self.from_case:
+            signal = self._with_noise(signal, own, rng)
+        return (track if signal is track.signal else Track(signal)), done + ["noise"] * noisy
+
+    def _with_noise(self, signal: Array, own: Conditions, rng: np.random.Generator) -> Array:
+        """Add only the noise that is lacking."""
+        if self.background is None:
+            noise = degrade.shaped_noise(self.spectrum, len(signal), rng)
+        else:
+            noise = degrade.excerpt(self.background, len(signal), rng)
+        present = 10 ** (-own.snr_db / 10)
+        lacking = (10 ** (-self.snr_db / 10) - present) / (1 + present)
+        noisy: Array = signal + degrade.noise_at_snr(signal, noise, -10 * math.log10(lacking))
+        return noisy
+
+    def describe(self, side: str, done: list[list[str]]) -> str:
+        """Say what was done to a side's excerpts, given what `excerpts` named for each."""
+        if self.background is not None:
+            noise = f"{len(self.background) / RATE:.1f} s of " + (
+                "the case's own pauses" if self.from_case else "the noise given"
+            )
+        else:
+            noise = "steady noise with the case's noise spectrum" if self.from_case else "pink noise"
+        nearest = f", the nearest to {self.stored_codec} that can be simulated" if self._stand_in else ""
+        steps = {
+            "noise": f"brought to {self.snr_db:.0f} dB SNR with {noise}",
+            "band": f"limited to {self.bandwidth_hz / 1000:.1f} kHz",
+            "codec": f"passed through {self.codec}{nearest}",
+        }
+        counts = {name: sum(name in each for each in done) for name in steps}
+        told = "; ".join(f"{counts[name]} {text}" for name, text in steps.items() if counts[name])
+        start = f"{side} side: {len(done)} excerpts of up to {min(self.speech_s, MOST_SPEECH_S):.1f} s net speech"
+        return f"{start}; {told or 'none needed degrading'}."
+
+    @property
+    def _stand_in(self) -> bool:
+        return self.stored_codec in ("amr_nb", "amr_wb", "g729", "vorbis", "wmav2", "adpcm_ima_wav")

@@ -1,0 +1,63 @@
+"""Fitting the back end to labelled embeddings."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from earwitness.base.types import Array
+from earwitness.speaker.backend import Backend, unit
+
+COHORT = 2_400
+RIDGE = 0.05  # added to the within-speaker scatter for LDA, as a share of its mean eigenvalue
+
+
+def fit_backend(embeddings: Array, labels: Array, dimensions: int, in_cohort: Array) -> Backend:
+    """Fit LDA, whitening and a full-rank Gaussian PLDA. The cohort is drawn from the rows marked `in_cohort`."""
+    embeddings = embeddings.astype(np.float64)
+    labels = np.unique(labels, return_inverse=True)[1]
+    mean = embeddings.mean(0)
+    between, within, _ = _scatters(unit(embeddings - mean), labels)
+    ridge = RIDGE * np.trace(within) / len(within) * np.eye(len(within))
+    reduction = eigh(between, within + ridge)[1][:, ::-1][:, : min(dimensions, labels.max())]
+    variances, axes = np.linalg.eigh(np.cov((embeddings - mean) @ reduction, rowvar=False))
+    projection = (reduction @ axes / np.sqrt(variances)).astype(np.float32)
+    directions = unit((embeddings - mean) @ projection)
+    centre, basis, spread = fit_plda(directions, labels)
+    return Backend(mean, projection, centre, basis.astype(np.float32), spread, _cohort(directions[in_cohort]))
+
+
+def cosine_backend(embeddings: Array) -> Backend:
+    """Make the back end that centres and takes cosines, for a population too small to learn more from."""
+    mean, identity = embeddings.mean(0, np.float64), np.eye(embeddings.shape[1], dtype=np.float32)
+    return Backend(mean, identity, np.zeros(len(mean)), identity, np.ones(len(mean)), _cohort(unit(embeddings - mean)))
+
+
+def fit_plda(vectors: Array, labels: Array, iterations: int = 10) -> tuple[Array, Array, Array]:
+    """Fit the two-covariance model by expectation-maximisation. Return `centre`, `basis` and `between`."""
+    centre = vectors.mean(0)
+    between, scatter, means = _scatters(vectors - centre, labels)
+    counts, within = np.bincount(labels)[:, None], scatter
+    for _ in range(iterations):
+        spread, basis = eigh(between, within)
+        back, observed = np.linalg.inv(basis), means @ basis
+        doubt = spread / (1 + counts * spread)
+        voices = counts * doubt * observed
+        misses = (observed - voices) * np.sqrt(counts)
+        between = back.T @ (voices.T @ voices + np.diag(doubt.sum(0))) @ back / len(counts)
+        within = back.T @ (misses.T @ misses + np.diag((counts * doubt).sum(0))) @ back
+        within = (within + scatter * (len(vectors) - len(counts))) / len(vectors)
+    spread, basis = eigh(between, within)
+    return centre, basis, np.maximum(spread, 0)
+
+
+def _scatters(vectors: Array, labels: Array) -> tuple[Array, Array, Array]:
+    """Return the covariance of the speakers' means, the covariance about them, and the means."""
+    means = np.zeros((labels.max() + 1, vectors.shape[1]))
+    np.add.at(means, labels, vectors)
+    means /= np.bincount(labels)[:, None]
+    misses = vectors - means[labels]
+    return np.cov(means, rowvar=False), misses.T @ misses / (len(vectors) - len(means)), means
+
+
+def _cohort(directions: Array) -> Array:
+    chosen = np.linspace(0, len(directions) - 1, min(COHORT, len(directions))).astype(int)
+    return np.asarray(directions[chosen], np.float16)

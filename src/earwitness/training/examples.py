@@ -1,0 +1,88 @@
+"""Degraded excerpts of a training corpus, and arrays of them on disk, so that memory stays bounded.
+
+With one session to a speaker, these excerpts are all that shows the back end how one voice can vary.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from earwitness.audio.recording import RATE, resample
+from earwitness.audio.simulate import Harm, Scenery, random_harm
+from earwitness.audio.stream import Audio
+from earwitness.base.errors import AudioError
+from earwitness.base.progress import log
+from earwitness.base.types import Array
+from earwitness.base.workers import MOST_THREADS, Workers, cores
+from earwitness.features.presence import Track
+
+Measure = TypeVar("Measure")
+
+SPEEDS = (1.0, 0.9, 1.1)
+KEPT_S = 120  # of each recording
+LEAST_SPEECH_FRAMES = 100
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A repeatable series of excerpts. `copies` scales how many are taken from each recording."""
+
+    speakers: Mapping[str, Sequence[Path]]
+    scenery: Scenery
+    copies: float = 1
+
+    def measure(
+        self, task: Callable[[Track], Measure], description: str, *, here: bool = False
+    ) -> Iterator[tuple[int, Measure]]:
+        """Yield each excerpt's label and `task(excerpt)`. Each speed of a speaker has a label of its own.
+
+        With `here` the task runs in this process, and need not be picklable.
+        """
+        jobs = [(speaker, file) for speaker, files in enumerate(self.speakers.values()) for file in files]
+        work = partial(_measured, task, self.scenery, self.copies)
+        results = Workers(min(cores(), MOST_THREADS) if here else None).map(
+            work, list(enumerate(file for _, file in jobs)), description
+        )
+        for (speaker, _), measures in zip(jobs, results, strict=True):
+            yield from ((speaker * len(SPEEDS) + speed, measure) for speed, measure in measures)
+
+
+def at_own_speed(labels: Array) -> Array:
+    """Tell which labels are real voices."""
+    real: Array = labels % len(SPEEDS) == 0
+    return real
+
+
+def on_disk(parts: Iterable[Array], path: Path) -> Array:
+    """Join arrays along their first axis in a file, as float32, and map it."""
+    shape: tuple[int, ...] = ()
+    with path.open("wb") as file:
+        for part in parts:
+            file.write(np.ascontiguousarray(part, np.float32).data)
+            shape = part.shape[1:]
+    return np.memmap(path, np.float32, "r").reshape(-1, *shape) if shape else np.zeros(0)
+
+
+def _measured(
+    task: Callable[[Track], Measure], scenery: Scenery, copies: float, job: tuple[int, Path]
+) -> list[tuple[int, Measure]]:
+    rng = np.random.default_rng(job[0])
+    try:
+        signal = next(Audio(job[1], channel=1).blocks(KEPT_S * RATE)).samples[:, 0]
+    except AudioError as error:
+        log.warning("left out %s", error)
+        return []
+    measures = []
+    for index, speed in enumerate(SPEEDS if Track(signal).presence.speech.sum() >= LEAST_SPEECH_FRAMES else ()):
+        voice = resample(signal, RATE * speed, RATE)
+        for copy in range(round(copies * np.clip(len(voice) / RATE / 5, 3, 8))):
+            length = max(min(int(rng.uniform(3, 12) * RATE), int(0.6 * len(voice))), min(len(voice) - 1, 2 * RATE))
+            excerpt = voice[rng.integers(len(voice) - length) :][:length]
+            harm = Harm() if copy % 4 == 0 else random_harm(rng, microphone=0.3, noise=0.8, snr_db=(-7, 22))
+            if excerpt.any():
+                measures.append((index, task(Track(harm.apply(excerpt, scenery, rng)))))
+    return measures
