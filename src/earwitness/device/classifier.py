@@ -8,23 +8,35 @@ noisy copies of the enrolment. A device that was not enrolled is modelled as a n
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
 from earwitness.base.lazy import lazy
 from earwitness.base.types import Array
-from earwitness.device.bands import BAND_FILTERS, DB_PER_NEPER
+from earwitness.device import spreads
 from earwitness.device.channel import CHANNEL, FLOOR, Pooled, channel_model, conditions
+from earwitness.device.spreads import log_density
 
 NOISE_AXES = 3
 RIDGE = 50.0  # segments' worth of belief that noise bends all devices alike
 RUN = 8  # segments that are taken to share a talker and a place
-TALKERS = 0.2  # share of the spread between the training recordings that any new recording is allowed
-PRIOR_RUNS, PRIOR_SEGMENTS = 20, 100  # the worth of the shipped covariances beside the enrolment's own
-LASTING = 0.2  # share of the network's error that more segments do not average away
+PRIOR_RUNS, PRIOR_SEGMENTS, PRIOR_DEVICES = 8, 100, 3  # the worth of the general spreads beside the enrolment's own
+LEAK = 0.02  # share of the variance of the noise's ripple that reaches the estimate
 MOST_FLOOR_EVIDENCE = np.log(20)
-ANY_LEVEL = 10.0  # variance of the level, which says nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """`devices` holds log likelihoods. The rest weigh the best of them against a stranger.
+
+    `distance` is the squared miss that another microphone would explain, and `misfit` what is left of it for each
+    band. `reach` is the log ratio to a stranger of a perfect fit: the most that audio this long and noisy can show.
+    """
+
+    devices: Array
+    distance: float
+    reach: float
+    misfit: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,17 +62,25 @@ class Classifier:
 
     def spread(self, pooled: Pooled) -> Array:
         """Return the covariance of this recording's estimate about its device's."""
-        used = np.s_[: len(pooled.channel), : len(pooled.channel)]
-        errors = pooled.errors * (LASTING + (1 - LASTING) / pooled.count)
-        covariance: Array = self.lasting[used] + self.passing[used] / pooled.count + errors
+        bands = len(pooled.channel)
+        ripples = pooled.floor - np.array([pooled.channel, self.means[:, 0, :bands].mean(0)])
+        ripples -= ripples @ spreads.smoothing(bands).T  # hum and other peaks of the noise leak into every segment
+        lasting = self.lasting[:bands, :bands] + LEAK * ripples.T @ ripples * spreads.nearness(bands)
+        covariance: Array = lasting + (self.passing[:bands, :bands] + pooled.errors) / pooled.count
         return covariance
 
-    def scores(self, pooled: Pooled) -> "Scores":
+    def scores(self, pooled: Pooled) -> Scores:
         """Weigh a recording against each device, and against a stranger."""
         misses, spread = pooled.channel - self.expected(pooled), self.spread(pooled)
-        own, own_peak = _log_density(misses, spread)
-        stranger, stranger_peak = _log_density(misses, spread + self._relatives[: len(spread), : len(spread)])
-        return Scores(own + self._self_noise(pooled), float(own.max() - stranger.max()), own_peak - stranger_peak)
+        own, own_peak = log_density(misses, spread)
+        stranger, stranger_peak = log_density(misses, spread + self._relatives[: len(spread), : len(spread)])
+        own_miss, stranger_miss = 2 * (own_peak - float(own.max())), 2 * (stranger_peak - float(stranger.max()))
+        return Scores(
+            devices=own + self._self_noise(pooled),
+            distance=max(own_miss - stranger_miss, 0),
+            reach=own_peak - stranger_peak,
+            misfit=stranger_miss / len(spread),
+        )
 
     def without(self, device: int) -> "Classifier":
         """Return the classifier to which one of its devices is a stranger."""
@@ -68,10 +88,10 @@ class Classifier:
 
     @lazy
     def _relatives(self) -> Array:
-        """How two devices differ: half as the enrolled ones do, half as microphones do in general."""
+        """How two devices differ: as the enrolled ones do, and where those are few as microphones do in general."""
         offsets = self.means[:, 0] - self.means[:, 0].mean(0)
-        factors = microphone_factors()[: offsets.shape[1]]
-        covariance: Array = offsets.T @ offsets / max(len(offsets) - 1, 1) + factors @ factors.T / 2
+        general = spreads.microphones(offsets.shape[1])
+        covariance: Array = (offsets.T @ offsets + PRIOR_DEVICES * general) / (len(offsets) + 1)
         return covariance
 
     def _self_noise(self, pooled: Pooled) -> Array:
@@ -81,31 +101,9 @@ class Classifier:
         """
         bands = len(pooled.floor)
         misses, spread = pooled.floor - self.floors[:, :bands], self.floor_spread[:bands, :bands]
-        own = _log_density(misses, spread)[0]
-        own -= _log_density(misses, spread + channel_model().arrays["between"][:bands, :bands])[0].max()
+        own = log_density(misses, spread)[0] - log_density(misses, spread + spreads.recordings(bands))[0].max()
         evidence: Array = np.logaddexp(0, own - max(own.max() - MOST_FLOOR_EVIDENCE, 0))
         return evidence
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """`devices` holds log likelihoods. `enrolled` is the log ratio of the best device to a stranger.
-
-    `reach` is what that ratio would be for a perfect fit: the most that audio of this length and noise can show.
-    """
-
-    devices: Array
-    enrolled: float
-    reach: float
-
-
-@cache
-def microphone_factors() -> Array:
-    """Return factors, (bands, factors), of the difference between two microphones: ripple and bass roll-off."""
-    bins, orders = np.arange(len(BAND_FILTERS))[:, None], np.arange(160)
-    ripple_db = np.cos(np.pi * bins / bins[-1] * orders) * 2.5 / (2 + orders)
-    factors: Array = BAND_FILTERS.T @ np.c_[ripple_db, np.exp(-bins / [3, 8]) * [6, 2]] / DB_PER_NEPER
-    return factors
 
 
 def fit_classifier(labels: Array, clean: Sequence[Array], noisy: Sequence[Array], bands: int) -> Classifier:
@@ -127,10 +125,11 @@ def fit_classifier(labels: Array, clean: Sequence[Array], noisy: Sequence[Array]
         residuals[mine] -= design[mine] @ mean
     recordings = np.split(residuals, np.cumsum([len(group) for group in groups])[:-1])
     runs = [run for recording in recordings for run in np.array_split(recording, max(round(len(recording) / RUN), 1))]
-    within, between = (channel_model().arrays[name][:bands, :bands] for name in ("within", "between"))
-    lasting = _scatter(np.array([run.mean(0) for run in runs]), len(devices), 2 * TALKERS * between, PRIOR_RUNS)
-    lasting = (lasting + TALKERS * between) * (1 + np.mean(1 / np.bincount(labels)))  # the means are uncertain too
+    within = channel_model().arrays["within"][:bands, :bands]
     passing = _scatter(np.concatenate([run - run.mean(0) for run in runs]), len(runs), within, PRIOR_SEGMENTS)
+    seen = _scatter(np.array([run.mean(0) for run in runs]), len(devices), spreads.recordings(bands), PRIOR_RUNS)
+    lasting = seen / 2 + spreads.talkers(bands, 0.1, 1.5)  # a new talker strays where no enrolled one did
+    lasting *= 1 + np.mean(1 / np.bincount(labels))  # the means are uncertain too
 
     pauses = np.concatenate(clean)[:, FLOOR, :bands].astype(np.float64)
     floors = np.array([pauses[mine[: len(pauses)]].mean(0) for mine in devices])
@@ -145,27 +144,13 @@ def _design(doubts: Array, centre: Array, axes: Array) -> Array:
 
 def _regress(design: Array, channels: Array, devices: list[Array]) -> Array:
     """Fit the slopes that all devices share, then each device's own mean and its departure from those slopes."""
-    centred = [(design[mine] - design[mine].mean(0), channels[mine]) for mine in devices]
+    parts = [(design[mine], channels[mine]) for mine in devices]
+    centred = np.concatenate([x - x.mean(0) for x, _ in parts])
+    shared = np.linalg.solve(centred.T @ centred + np.eye(1 + NOISE_AXES), centred.T @ np.vstack([y for _, y in parts]))
     penalty = np.diag([0] + [RIDGE] * NOISE_AXES)
-    shared = np.linalg.solve(
-        sum(x.T @ x for x, _ in centred) + np.eye(1 + NOISE_AXES), sum(x.T @ y for x, y in centred)
-    )
-    own = [
-        np.linalg.solve(design[mine].T @ design[mine] + penalty, design[mine].T @ channels[mine] + penalty @ shared)
-        for mine in devices
-    ]
-    return np.array(own)
+    return np.array([np.linalg.solve(x.T @ x + penalty, x.T @ y + penalty @ shared) for x, y in parts])
 
 
 def _scatter(residuals: Array, fitted: int, prior: Array, worth: float) -> Array:
     covariance: Array = (residuals.T @ residuals + worth * prior) / (max(len(residuals) - fitted, 0) + worth)
     return covariance
-
-
-def _log_density(misses: Array, covariance: Array) -> tuple[Array, float]:
-    """Return the Gaussian log density of each row, and that of no miss at all, both up to one constant."""
-    from scipy.linalg import cholesky, solve_triangular
-
-    root = cholesky(covariance + ANY_LEVEL, lower=True, check_finite=False)
-    peak = -float(np.log(root.diagonal()).sum())
-    return peak - np.square(solve_triangular(root, misses.T, lower=True, check_finite=False)).sum(0) / 2, peak

@@ -15,7 +15,7 @@ from earwitness.device.bands import BAND_HZ, DB_PER_NEPER, FAITHFUL, bands_at
 from earwitness.device.channel import Pooled, pool
 from earwitness.device.measure import measure
 from earwitness.device.model import DeviceModel
-from earwitness.device.probability import NAMED_FROM
+from earwitness.device.probability import NONE_FROM, needed_probability
 from earwitness.device.reading import Exhibit, Sources, each_recording
 
 NONE, INCONCLUSIVE = "none of these", "inconclusive"
@@ -40,8 +40,8 @@ class Responses:
 class Identification:
     """The answer for one recording. A refused one has only `file` and `problem`.
 
-    `probability` is that of `closest`, and `device` repeats that name only where the probability is 0.7 or more.
-    `verdict` is the name, "none of these" or "inconclusive".
+    `probability` is that of `closest`, and `device` repeats that name only where the probability is at least
+    `probability_needed`. `verdict` is the name, "none of these" or "inconclusive".
     """
 
     file: str
@@ -50,6 +50,7 @@ class Identification:
     device: str = ""
     verdict: str = ""
     probability: float | None = None
+    probability_needed: float | None = None
     probability_of_none: float | None = None
     probabilities: Mapping[str, float] = field(default_factory=dict)
     exhibit: Exhibit | None = None
@@ -98,13 +99,14 @@ def _identify(model: DeviceModel, audio: Audio, threads: int) -> Identification:
     order = np.argsort(-scores.devices, kind="stable")
     closest = model.paper[1].vote(measured.features) if model.paper else int(order[0])
     names = [device.name for device in model.devices]
-    device = names[closest] if probabilities[closest] >= NAMED_FROM else ""
+    device = names[closest] if model.calibration.named(scores)[closest] else ""
     return Identification(
         file=audio.name,
         closest=names[closest],
         device=device,
-        verdict=device or (NONE if of_none >= NAMED_FROM else INCONCLUSIVE),
+        verdict=device or (NONE if of_none >= NONE_FROM else INCONCLUSIVE),
         probability=round(float(probabilities[closest]), 3),
+        probability_needed=needed_probability(scores),
         probability_of_none=round(of_none, 3),
         probabilities={names[index]: round(float(probabilities[index]), 3) for index in order},
         exhibit=exhibit,

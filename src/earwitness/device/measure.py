@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earwitness.audio.degrade import noise_at_snr, synthetic_noise
+from earwitness.audio.degrade import babble, noise_at_snr, resampled_through, synthetic_noise
 from earwitness.audio.recording import RATE, resample
 from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Array
-from earwitness.base.workers import threaded
 from earwitness.device.channel import estimate
-from earwitness.device.reading import Exhibit, MonoAudio, speech_in
+from earwitness.device.reading import Exhibit, MonoAudio, in_order, speech_in
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
 from earwitness.features.quality import Meter
 from earwitness.features.spectrum import FRAME_RATE
@@ -57,7 +56,7 @@ def measure(
     """
 
     def narrowed(signal: Array) -> Array:
-        return resample(resample(signal, RATE, sample_rate), sample_rate, RATE)[: len(signal)]
+        return resampled_through(signal, sample_rate)
 
     def one(item: tuple[int, Array]) -> _Segment | None:
         index, segment = item
@@ -70,7 +69,7 @@ def measure(
 
     mono = MonoAudio(audio)
     segments = enumerate(mono.blocks(SEGMENT_SAMPLES))
-    used = list(filter(None, threaded(one, segments, threads) if threads > 1 else map(one, segments)))
+    used = list(filter(None, in_order(one, segments, threads)))
     meter, speech = sum((part.meter for part in used), Meter()), [times for part in used for times in part.speech]
     exhibit = mono.exhibit(meter, speech, shortest_s=SHORTEST_S)
     if exhibit.facts.sample_rate < LOWEST_RATE_HZ:
@@ -82,9 +81,15 @@ def measure(
 
 
 def _noisy_copies(segment: Array, count: int) -> Iterator[Array]:
-    """Add white or coloured noise, seeded by the sound itself, so that no name or order changes it."""
+    """Add white or coloured noise or babble, seeded by the sound itself, so that no name or order changes it."""
     rng = np.random.default_rng(segment[::4096].view(np.uint32))
     for _ in range(count):
-        white = rng.random() < 0.4
-        noise = rng.standard_normal(len(segment), np.float32) if white else synthetic_noise(len(segment), rng)
+        kind = rng.random()
+        if kind < 0.3:
+            noise = rng.standard_normal(len(segment), np.float32)
+        elif kind < 0.65:
+            noise = synthetic_noise(len(segment), rng)
+        else:  # another speed moves the device's own peaks and dips, so that the crowd does not share them
+            speed = rng.choice([0.7, 0.8, 1.2])
+            noise = babble([resample(segment - segment.mean(), RATE * speed, RATE)], len(segment), rng)
         yield segment + noise_at_snr(segment - segment.mean(), noise, rng.uniform(*COPY_SNR_DB))

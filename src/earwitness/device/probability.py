@@ -1,7 +1,6 @@
 """From a classifier's scores to probabilities, fitted to held-out recordings.
 
-Before the audio is heard, a stranger is taken to be as likely as all enrolled devices together, and those as
-likely as one another.
+Before the audio is heard, a stranger is given one chance in five, and the enrolled devices share the rest equally.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,31 +11,44 @@ import numpy as np
 from earwitness.base.types import Array
 from earwitness.device.classifier import Scores
 
-NAMED_FROM = 0.7  # probability
+STRANGER_PRIOR = 0.2
+NAMED_FROM = {8.0: 0.9, 16.0: 0.6}  # the probability that a name needs, by the reach of the test for a stranger
+NONE_FROM = 0.75
 CEILINGS = (0.9, 0.999)  # on any probability: with no recording held out, and with a thousand
 USUAL_SHARPNESS = 0.7
-USUAL_WEIGHTS = (0.7, 0.0, 0.0)  # of the ratio to a stranger, of its reach, and of 1
-LEAST_FIT = 0.22  # share of its reach that the ratio to a stranger must attain
-PULL = 5.0  # toward the usual values, which alone count where nothing could be held out
+USUAL_WEIGHTS = (-2.5, 3.8, 1.5, -4.2)  # of the square roots of distance, reach and misfit, and of 1
+MOST_LENIENCE = 1.0  # log odds by which an enrolment's own weights may outbid the usual ones
+PULL = 1.0  # toward the usual values, which alone count where nothing could be held out
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """`sharpness` scales the devices' scores; `weights` give the log odds that the device is enrolled at all."""
+    """`sharpness` scales the devices' scores; `weights` give the log ratio of an enrolled device to a stranger."""
 
     sharpness: float = USUAL_SHARPNESS
     weights: Sequence[float] = USUAL_WEIGHTS
     ceiling: float = CEILINGS[0]
 
     def probabilities(self, scores: Scores) -> tuple[Array, float]:
-        """Return the probability of each device, and that of none. Each errs low, so their sum may be below 1."""
-        from scipy.special import expit, softmax
+        """Return the probability of each device, and that of none."""
+        from scipy.special import expit, logit, softmax
 
-        odds = float(_terms([scores])[0] @ self.weights)
-        # Enrolled devices that are far apart make easy strangers, so a name must also fit by a standard of its own.
-        enrolled = expit(min(odds, scores.enrolled - LEAST_FIT * scores.reach))
-        devices = enrolled * softmax(self.sharpness * scores.devices)
-        return np.minimum(devices, self.ceiling), float(min(expit(-odds), self.ceiling))
+        terms = _terms([scores])[0]
+        # Enrolled devices that are far apart make easy strangers, and so a lax fit.
+        ratio = min(terms @ self.weights, terms @ USUAL_WEIGHTS + MOST_LENIENCE)
+        none = expit(logit(STRANGER_PRIOR) - ratio)
+        devices = (1 - none) * softmax(self.sharpness * scores.devices)
+        return np.minimum(devices, self.ceiling), float(min(none, self.ceiling))
+
+    def named(self, scores: Scores) -> Array:
+        """Tell for each device whether it is likely enough to be named."""
+        named: Array = self.probabilities(scores)[0] >= needed_probability(scores)
+        return named
+
+
+def needed_probability(scores: Scores) -> float:
+    """Short or noisy audio could hardly expose a stranger, so a name from it must be surer."""
+    return round(float(np.interp(scores.reach, list(NAMED_FROM), list(NAMED_FROM.values()))), 2)
 
 
 def fit_calibration(known: Sequence[Scores], truth: Array, strangers: Sequence[Scores], recordings: int) -> Calibration:
@@ -54,13 +66,13 @@ def fit_calibration(known: Sequence[Scores], truth: Array, strangers: Sequence[S
         return float(np.logaddexp(0, -own @ weights).mean() + np.logaddexp(0, foreign @ weights).mean())
 
     (sharpness,) = _fitted(confusion, [USUAL_SHARPNESS], [(0.02, 1)], recordings)
-    bounds = [(0.05, 1), (-1, 0), (-10, 10)]
+    bounds = [(-5, -0.5), (0, 10), (0, 5), (-15, 15)]
     weights = _fitted(error, USUAL_WEIGHTS, bounds, recordings) if strangers else USUAL_WEIGHTS
     return Calibration(sharpness, weights, float(np.clip((recordings + 1) / (recordings + 2), *CEILINGS)))
 
 
 def _terms(scores: Sequence[Scores]) -> Array:
-    return np.array([(one.enrolled, one.reach, 1) for one in scores])
+    return np.sqrt([(one.distance, one.reach, one.misfit, 1) for one in scores])
 
 
 def _fitted(

@@ -1,9 +1,10 @@
 """One channel of a recording, as a stream. Channels are never mixed: each may be a microphone of its own."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -13,8 +14,9 @@ from earwitness.audio.recording import Recording, Source
 from earwitness.audio.stream import BLOCK_SAMPLES, Audio, Facts
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.files import walk
+from earwitness.base.progress import track
 from earwitness.base.types import Array
-from earwitness.base.workers import Workers, cores
+from earwitness.base.workers import Workers, cores, threaded
 from earwitness.features.presence import Track, runs
 from earwitness.features.quality import Conditions, Meter
 from earwitness.features.spectrum import FRAME_RATE
@@ -23,6 +25,7 @@ DEAD_CHANNEL = 0.01  # power, as a share of the strongest channel's
 LEAST_SURE_S = 0.3  # of speech that the presence network is sure of
 PAUSE_S = 0.3  # a shorter one does not end a time range
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Sources: TypeAlias = Source | Iterable[Source]
 
@@ -51,10 +54,6 @@ class MonoAudio:
                 self._index = int(np.argmax(power >= DEAD_CHANNEL * power.max()))
             yield np.ascontiguousarray(block.samples[:, self._index or 0])
 
-    def read(self) -> Array:
-        """Return the whole channel. For audio known to be short."""
-        return np.concatenate([np.zeros(0, np.float32), *self.blocks()])
-
     def exhibit(self, meter: Meter, speech: Iterable[tuple[float, float]], *, shortest_s: float) -> Exhibit:
         """Describe the recording once it has been read, or refuse it if it is short, silent or without speech."""
         facts, name = self.audio.facts, self.audio.name
@@ -66,13 +65,30 @@ class MonoAudio:
         return Exhibit(facts, self.audio.channel or (self._index or 0) + 1, meter.conditions(), merge(speech, PAUSE_S))
 
 
+def read_signals(files: Sequence[Path]) -> list[Array]:
+    """Read one channel of each file whole, for training. A silent one is refused."""
+    return list(track(threaded(_signal, files), "Reading", len(files)))
+
+
+def _signal(file: Path) -> Array:
+    signal = np.concatenate([np.zeros(0, np.float32), *MonoAudio(Audio(file)).blocks()])
+    if not signal.any():
+        raise AudioError(str(file), "is silent")
+    return signal
+
+
 def speech_in(signal: Array, start_s: float) -> tuple[list[tuple[float, float]], Meter]:
     """Return the times of speech in a signal that begins at `start_s`, and the measure of that speech."""
-    track, meter = Track(signal), Meter()
-    meter.add(track, np.ones(len(track.bands), bool))
+    heard, meter = Track(signal), Meter()
+    meter.add(heard, np.ones(len(heard.bands), bool))
     return [
-        (start, end) for start, end in (start_s + runs(track.presence.speech) / FRAME_RATE).round(2).tolist()
+        (start, end) for start, end in (start_s + runs(heard.presence.speech) / FRAME_RATE).round(2).tolist()
     ], meter
+
+
+def in_order(task: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Run a task over the parts of one recording, without the cost of a pool where it has one thread."""
+    return threaded(task, items, threads) if threads > 1 else map(task, items)
 
 
 def each_recording(

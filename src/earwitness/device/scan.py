@@ -1,6 +1,9 @@
-"""Where the microphone changes within a recording. No enrolment is needed."""
+"""Where the microphone changes within a recording. No enrolment is needed.
 
-from collections.abc import Sequence
+The splice network proposes places, and each is then weighed by the channel estimates on its two sides.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,37 +12,28 @@ from earwitness.audio.ranges import Ranges, within
 from earwitness.audio.recording import RATE
 from earwitness.audio.stream import Audio
 from earwitness.base.types import Array
-from earwitness.base.workers import Workers, threaded
-from earwitness.device import timeline
-from earwitness.device.reading import Exhibit, MonoAudio, Sources, each_recording, speech_in
-from earwitness.device.timeline import BLOCK_STEPS, NEAR, STEP_S, STEP_SAMPLES, TALKER, WITHIN
+from earwitness.base.workers import Workers
+from earwitness.device import contrast, timeline
+from earwitness.device.channel import channel_model
+from earwitness.device.reading import Exhibit, MonoAudio, Sources, each_recording, in_order, speech_in
+from earwitness.device.timeline import BLOCK_STEPS, STEP_S, STEP_SAMPLES, Proposal, Timeline, logistic
 from earwitness.features.quality import Conditions, Meter
 
 ONE_DEVICE, INCONCLUSIVE = "consistent with one device", "inconclusive"
-CHANGE_FROM, DOUBT_FROM = 0.75, 0.4  # strength
+CHANGE_FROM, DOUBT_FROM = 0.5, 0.15  # strength
 SHORTEST_S = 4.0
-USUAL_S = 31.0  # a longer recording has more places for a false alarm, so it needs more evidence in proportion
-APART_S = 3.5  # the least time between two changes
-SIDE_S, SIDE_SPEECH_S = 14.0, 1.0  # a change needs this much speech within this time, on either side
+USUAL_S = 31.0  # a longer recording has more places for a false alarm, so it needs more evidence
+SIDE_S, SIDE_SPEECH_S = 20.0, 1.0  # a change needs this much speech within this time, on either side
+NEW_TALKER_ODDS = 2.5  # that the splice network alone must give: a talker in another seat has another channel too
 CLEAR_SPEECH_S, CLEAR_SNR_DB = 6.0, 12.0  # with less of either, finding no change says nothing
-MOST_POINTS = 2_000  # of the timeline in a result
 
 
 @dataclass(frozen=True)
 class Change:
-    """`strength` runs from 0 to 1. It is the network's confidence on simulated joins, not a probability of editing."""
+    """`strength` runs from 0 to 1. It is set on simulated joins, and is no probability of editing."""
 
     time_s: float
     strength: float
-
-
-@dataclass(frozen=True, eq=False)
-class Timeline:
-    """The highest strength of a new microphone, and of a new talker, in each stretch of `step_s`."""
-
-    step_s: float
-    microphone: Array
-    talker: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +41,7 @@ class Scan:
     """The answer for one recording. A refused one has only `file` and `problem`.
 
     `verdict` is "consistent with one device", "inconclusive" for the `reason` given, or "change at 12.4 s".
-    `strength` is the highest anywhere in the recording.
+    `candidates` are all the places that were weighed, `changes` those reported, and `strength` the highest of all.
     """
 
     file: str
@@ -56,16 +50,18 @@ class Scan:
     reason: str = ""
     strength: float | None = None
     changes: Sequence[Change] = ()
+    candidates: Sequence[Change] = ()
     exhibit: Exhibit | None = None
     timeline: Timeline | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Scans:
-    """The answers, in the order of the recordings, and the SHA-256 of the network that gave them."""
+    """The answers, in the order of the recordings, and the SHA-256 of the networks that gave them."""
 
     results: Sequence[Scan]
-    network: str
+    splice_network: str
+    channel_network: str
 
 
 def scan_device(
@@ -74,23 +70,20 @@ def scan_device(
     """Scan each recording: a file, a folder, `(samples, sample_rate)`, or a list of those."""
     where = Workers(workers, scheduler)
     results = each_recording(_scan, Scan, recordings, channel=channel, workers=where, description="Scanning")
-    return Scans(results, timeline.splice_model().sha256)
+    return Scans(results, timeline.splice_model().sha256, channel_model().sha256)
 
 
 def _scan(audio: Audio, threads: int) -> Scan:
-    mono, meter = MonoAudio(audio), Meter()
-    parts, speech = [], []
-    pairs = enumerate(timeline.windows(mono.blocks(BLOCK_STEPS * STEP_SAMPLES)))
-    for odds, spoken, heard in threaded(_analysed, pairs, threads) if threads > 1 else map(_analysed, pairs):
-        parts.append(odds)
-        speech += spoken
-        meter += heard
+    mono = MonoAudio(audio)
+    windows = enumerate(timeline.windows(mono.blocks(BLOCK_STEPS * STEP_SAMPLES)))
+    parts = list(in_order(_analysed, windows, threads))
+    meter, speech = sum((part[2] for part in parts), Meter()), [times for part in parts for times in part[1]]
     exhibit = mono.exhibit(meter, speech, shortest_s=SHORTEST_S)
-    odds = timeline.joined(parts)
-    odds[WITHIN] -= np.log(max(exhibit.facts.duration_s / USUAL_S, 1))
-    curves = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-    curves[WITHIN] *= _between_speech(exhibit.speech, curves.shape[1])
-    candidates = find_changes(curves)
+    odds = timeline.joined([part[0] for part in parts])
+    proposals = timeline.proposals(odds, _between_speech(exhibit.speech, odds.shape[1]))
+    handicap = 2 * np.log(max(exhibit.facts.duration_s / USUAL_S, 1))
+    weighed = in_order(_weighed, _with_sides(mono, proposals), threads)
+    candidates = [Change(time_s, round(float(logistic(value - handicap)), 3)) for time_s, value in sorted(weighed)]
     changes = [change for change in candidates if change.strength >= CHANGE_FROM]
     reason = "" if changes else _doubt(candidates, exhibit.conditions)
     verdict = "change at " + ", ".join(f"{change.time_s:.1f} s" for change in changes)
@@ -98,10 +91,11 @@ def _scan(audio: Audio, threads: int) -> Scan:
         file=audio.name,
         verdict=verdict if changes else INCONCLUSIVE if reason else ONE_DEVICE,
         reason=reason,
-        strength=round(float(curves[WITHIN].max()), 3),
+        strength=max((change.strength for change in candidates), default=0.0),
         changes=changes,
+        candidates=candidates,
         exhibit=exhibit,
-        timeline=_thinned(curves),
+        timeline=Timeline.of(odds),
     )
 
 
@@ -114,37 +108,40 @@ def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[
 def _between_speech(speech: Ranges, count: int) -> Array:
     steps, side = np.arange(count), round(SIDE_S / STEP_S)
     totals = np.r_[0, within(speech, steps * STEP_S).cumsum() * STEP_S]
-    before, after = (
-        totals[steps] - totals[(steps - side).clip(0)],
-        totals[(steps + side).clip(max=count)] - totals[steps],
-    )
-    enough: Array = np.minimum(before, after) >= SIDE_SPEECH_S
+    before = totals[steps] - totals[(steps - side).clip(0)]
+    enough: Array = np.minimum(before, totals[(steps + side).clip(max=count)] - totals[steps]) >= SIDE_SPEECH_S
     return enough
 
 
-def find_changes(curves: Array) -> list[Change]:
-    """Return the places worth a thought, in order of time, from strengths at each step, (3, steps)."""
-    from scipy.ndimage import maximum_filter1d, uniform_filter1d
-    from scipy.signal import find_peaks
+def _with_sides(mono: MonoAudio, proposals: Sequence[Proposal]) -> Iterator[tuple[Proposal, Array, Array]]:
+    """Read the audio on both sides of each proposal, as far as the next one that is likely or likelier."""
+    places, odds = np.array([one.step * STEP_SAMPLES for one in proposals]), np.array([one.odds for one in proposals])
+    side, spans = round(SIDE_S * RATE), []
+    for place, own in zip(places.tolist(), odds, strict=True):
+        walls = places[odds >= min(own, 0)]
+        start = walls[walls < place].max(initial=max(place - side, 0))
+        spans.append((int(start), int(walls[walls > place].min(initial=place + side))))
+    order = sorted(range(len(spans)), key=lambda index: spans[index][0])
+    for index, signal in zip(order, contrast.stretches(mono.blocks(), [spans[i] for i in order]), strict=True):
+        before, after = np.split(signal, [places[index] - spans[index][0]])
+        yield proposals[index], before, after
 
-    near = uniform_filter1d(curves[NEAR].astype(np.float64), round(1 / STEP_S) + 1)
-    strength = maximum_filter1d(curves[WITHIN], 2 * round(timeline.NEAR_S / STEP_S) + 1)
-    peaks, _ = find_peaks(near * (strength >= DOUBT_FROM), distance=APART_S / STEP_S)
-    return [Change(round(float(peak * STEP_S), 1), round(float(strength[peak]), 3)) for peak in peaks]
+
+def _weighed(sides: tuple[Proposal, Array, Array]) -> tuple[float, float]:
+    proposal, before, after = sides
+    odds = contrast.weigh(proposal.odds, before, after)
+    if proposal.new_talker:
+        odds = min(odds, max(proposal.odds - NEW_TALKER_ODDS, contrast.UNDECIDED))
+    return round(proposal.step * STEP_S, 1), odds
 
 
 def _doubt(candidates: Sequence[Change], conditions: Conditions) -> str:
     """Say why a recording without a change cannot be called consistent with one device, if it cannot."""
-    if candidates:
-        return f"weak signs of a change near {max(candidates, key=lambda change: change.strength).time_s:.1f} s"
+    likeliest = max(candidates, key=lambda change: change.strength, default=None)
+    if likeliest and likeliest.strength >= DOUBT_FROM:
+        return f"weak signs of a change near {likeliest.time_s:.1f} s"
     if conditions.net_speech_s < CLEAR_SPEECH_S:
         return f"{conditions.net_speech_s:.1f} s of speech is too little to show a change"
     if conditions.snr_db < CLEAR_SNR_DB:
         return f"noise at an SNR of {conditions.snr_db:.0f} dB would hide a change"
     return ""
-
-
-def _thinned(curves: Array) -> Timeline:
-    stride = -(-curves.shape[1] // MOST_POINTS)
-    highest = np.maximum.reduceat(curves, np.arange(0, curves.shape[1], stride), axis=1).astype(np.float64).round(3)
-    return Timeline(round(stride * STEP_S, 3), highest[WITHIN], highest[TALKER])

@@ -1,6 +1,7 @@
 """The shipped splice network's view of a recording of any length: log odds of a change, every 0.128 s."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -19,6 +20,9 @@ LEAST_STEPS = 24  # of sound in such a window
 NEAR_S, WITHIN_S = 0.5, 2.0
 NEAR, WITHIN, TALKER = range(3)  # a new microphone near a step or within reach of it, and a new talker within reach
 NO_CHANGE = -10.0  # log odds where there is nothing to judge by
+LEAST_ODDS = -2.5  # of a place that is worth weighing
+APART_S = 3.5  # the least time between two changes
+MOST_POINTS = 2_000  # of a timeline in a result
 
 
 def splice_model() -> Model:
@@ -61,3 +65,47 @@ def joined(parts: list[Array]) -> Array:
         total[:, index * BLOCK_STEPS :][:, : len(weights)] += np.vstack([odds * weights, weights])
     blend: Array = total[:3] / total[3]
     return blend
+
+
+def logistic(odds: Array | float) -> Array:
+    """Turn log odds into a strength from 0 to 1."""
+    strength: Array = 0.5 + 0.5 * np.tanh(np.asarray(odds, np.float64) / 2)
+    return strength
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A step at which the microphone may change, with the network's log odds."""
+
+    step: int
+    odds: float
+    new_talker: bool
+
+
+def proposals(odds: Array, allowed: Array) -> list[Proposal]:
+    """Return the likeliest places among the `allowed` steps, in order of time."""
+    from scipy.ndimage import maximum_filter1d, uniform_filter1d
+    from scipy.signal import find_peaks
+
+    second = round(1 / STEP_S)
+    near, reach = uniform_filter1d(logistic(odds[NEAR]), second + 1), maximum_filter1d(odds[WITHIN], 2 * second + 1)
+    talker = uniform_filter1d(odds[TALKER], 2 * second + 1)
+    peaks, _ = find_peaks(near, distance=APART_S / STEP_S)
+    kept = peaks[(reach[peaks] >= LEAST_ODDS) & allowed[peaks]].tolist()
+    return [Proposal(step, float(reach[step]), bool(talker[step] > 0)) for step in kept]
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """The network's highest strength of a new microphone, and of a new talker, in each stretch of `step_s`."""
+
+    step_s: float
+    microphone: Array
+    talker: Array
+
+    @classmethod
+    def of(cls, odds: Array) -> "Timeline":
+        """Thin log odds to what a plot can show."""
+        stride = -(-odds.shape[1] // MOST_POINTS)
+        highest = logistic(np.maximum.reduceat(odds, np.arange(0, odds.shape[1], stride), axis=1)).round(3)
+        return cls(round(stride * STEP_S, 3), highest[WITHIN], highest[TALKER])

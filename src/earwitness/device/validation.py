@@ -13,10 +13,11 @@ import numpy as np
 
 from earwitness.base.types import Array
 from earwitness.base.workers import threaded
-from earwitness.device.channel import channel_model, pool
-from earwitness.device.classifier import ANY_LEVEL, Classifier, Scores, fit_classifier
+from earwitness.device import spreads
+from earwitness.device.channel import pool
+from earwitness.device.classifier import Classifier, Scores, fit_classifier
 from earwitness.device.measure import Measured
-from earwitness.device.probability import NAMED_FROM, Calibration, fit_calibration
+from earwitness.device.probability import Calibration, fit_calibration
 from earwitness.device.svm import Svm, fit_svm
 
 FOLDS = 5
@@ -28,7 +29,7 @@ WHOLE, WHOLE_NOISY, SEGMENT, SEGMENT_NOISY = range(4)
 
 @dataclass(frozen=True)
 class Validation:
-    """Shares of held-out audio, from 0 to 1. Noise is white or coloured, simulated at 8 to 32 dB.
+    """Shares of held-out audio, from 0 to 1. Noise is white, coloured or babble, simulated at 8 to 32 dB.
 
     `confusions` counts clean recordings, with a row for each true device. `named` is the share of recordings, clean
     and noisy, that get their device's name; `strangers_refused` the share that get none once their device is left out.
@@ -84,8 +85,8 @@ def cross_validate(
         int(confusions[WHOLE].sum()),
     )
     wholes = [trial for trial in trials if trial.kind in (WHOLE, WHOLE_NOISY)]
-    named = [calibration.probabilities(trial.scores)[0][trial.device] >= NAMED_FROM for trial in wholes]
-    refused = [calibration.probabilities(trial.as_stranger)[0].max() < NAMED_FROM for trial in wholes]
+    named = [calibration.named(trial.scores)[trial.device] for trial in wholes]
+    refused = [not calibration.named(trial.as_stranger).any() for trial in wholes]
     right = (np.trace(confusions, axis1=1, axis2=2) / confusions.sum((1, 2))).round(4).tolist()
     return Validation(
         recordings=int(confusions[WHOLE].sum()),
@@ -107,7 +108,7 @@ def _folds(labels: Array, recordings: Sequence[Measured], bands: int) -> Array:
     devices = [labels == device for device in np.unique(labels)]
     for mine in devices:
         strays[mine] -= strays[mine].mean(0)
-    root = np.linalg.cholesky(channel_model().arrays["between"][:bands, :bands] + 0.01 * np.eye(bands) + ANY_LEVEL)
+    root = np.linalg.cholesky(spreads.recordings(bands) + 0.01 * np.eye(bands) + spreads.ANY_LEVEL)
     groups = fcluster(ward(np.linalg.solve(root, strays.T).T), min(np.bincount(labels).max(), MOST_GROUPS), "maxclust")
     folds: Array = groups % FOLDS
     for mine in devices:

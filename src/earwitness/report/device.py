@@ -12,7 +12,6 @@ from earwitness.base.types import PathLike
 from earwitness.device import scan
 from earwitness.device.channel import channel_model
 from earwitness.device.identify import Identification, Identifications
-from earwitness.device.probability import NAMED_FROM
 from earwitness.device.scan import Scan, Scans
 from earwitness.report.device_plots import draw_confusions, draw_responses, draw_timeline, short
 from earwitness.report.page import DOTS_PER_INCH, CaseDetails, new_plot, write_page
@@ -33,7 +32,7 @@ def write_device_report(found: Identifications | Scans, path: PathLike, details:
         confusions, axes = new_plot(3.5, 3.2)
         if found.model.validation:
             draw_confusions(axes, found.model)
-        context |= {"confusions": confusions, "named_from": NAMED_FROM, "network": channel_model().sha256}
+        context |= {"confusions": confusions, "network": channel_model().sha256}
     write_page(path, template, details or CaseDetails(), inputs=[one.file for one in found.results], **context)
 
 

@@ -44,11 +44,13 @@ def draw_timeline(axes: Axes, scan: Scan) -> None:
     assert scan.timeline and scan.exhibit
     times_s = np.arange(len(scan.timeline.microphone)) * scan.timeline.step_s
     axes.axhspan(DOUBT_FROM, CHANGE_FROM, color=GREY, alpha=0.15, linewidth=0, label="Inconclusive")
-    axes.plot(times_s, scan.timeline.microphone, color=BLUE, linewidth=1.4, label="New microphone")
+    axes.plot(times_s, scan.timeline.microphone, color=BLUE, linewidth=1.4, label="Signs of a new microphone")
     axes.plot(times_s, scan.timeline.talker, color=GREY, linewidth=1, linestyle="--", label="New talker")
+    places = np.array([(place.time_s, place.strength) for place in scan.candidates]).reshape(-1, 2)
+    axes.plot(*places.T, "o", color=INK, markersize=4, clip_on=False, label="Place weighed")
     if scan.changes:
         axes.vlines([change.time_s for change in scan.changes], 0, 1, ORANGE, linewidth=1.2, label="Change reported")
-    axes.legend(ncols=4, fontsize=7, frameon=False, loc="upper center", borderaxespad=0)
+    axes.legend(ncols=5, fontsize=7, frameon=False, loc="upper center", borderaxespad=0, columnspacing=1.2)
     axes.set(xlim=(0, scan.exhibit.facts.duration_s), ylim=(0, 1.2), yticks=[0, 0.25, 0.5, 0.75, 1])
     axes.set(xlabel="Time (s)", ylabel="Strength")
 

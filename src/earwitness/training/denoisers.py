@@ -1,12 +1,15 @@
 """Training either denoising network on a user's own audio."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from earwitness.base.errors import UsageError
-from earwitness.base.types import PathLike
+from earwitness.base.types import Array, PathLike
+from earwitness.models.file import save_model
 from earwitness.training import autoencoder, dncnn
 from earwitness.training.loop import DEVICE, Schedule
-from earwitness.training.recipe import Recipe, train_to_file
+from earwitness.training.recipe import Material, Recipe, train_to_file
 
 RECIPES: dict[str, tuple[Recipe, Schedule]] = {
     "dncnn": (dncnn.train_dncnn, dncnn.SCHEDULE),
@@ -24,6 +27,14 @@ def recipe_for(name: str, minutes: float) -> tuple[Recipe, Schedule]:
     train, schedule = RECIPES[name]
     divisor = CPU_BATCH_DIVISOR if DEVICE.type == "cpu" else 1
     return train, replace(schedule, minutes=minutes, batch=schedule.batch // divisor, steps=schedule.steps * divisor)
+
+
+def retrain_dncnn(speech: Sequence[Array], minutes: float, folder: Path) -> Array:
+    """Train DnCNN on a corpus, keep it in `folder` as `dncnn.model`, and return its graph."""
+    train, schedule = recipe_for("dncnn", minutes)
+    model = train(Material(speech), schedule)
+    save_model(model, folder / "dncnn.model")
+    return model.arrays["network"]
 
 
 def train_denoiser(

@@ -8,13 +8,10 @@ from typing import Annotated
 import typer
 
 from earwitness.audio.corpus import recordings
-from earwitness.audio.stream import Audio
 from earwitness.base import progress
-from earwitness.base.errors import AudioError
 from earwitness.base.files import check_output
 from earwitness.base.types import Array, PathLike
-from earwitness.base.workers import Workers
-from earwitness.device.reading import MonoAudio
+from earwitness.device.reading import read_signals
 from earwitness.models.file import Model, save_model
 from earwitness.training.loop import Schedule
 
@@ -31,18 +28,6 @@ class Material:
 Recipe = Callable[[Material, Schedule], Model]
 
 
-def read_signals(folder: PathLike | None) -> list[Array]:
-    """Read one channel of every recording in a folder."""
-    return list(Workers().map(_signal, recordings(folder), "Reading")) if folder is not None else []
-
-
-def _signal(file: Path) -> Array:
-    signal = MonoAudio(Audio(file)).read()
-    if not signal.any():
-        raise AudioError(str(file), "is silent")
-    return signal
-
-
 def train_to_file(
     train: Recipe,
     schedule: Schedule,
@@ -52,9 +37,9 @@ def train_to_file(
     microphones: PathLike | None = None,
 ) -> None:
     """Train on folders of recordings, and write the model."""
-    folders = (speech, noise, microphones)
-    check_output(out, inputs=[file for folder in folders if folder is not None for file in recordings(folder)])
-    save_model(train(Material(*map(read_signals, folders)), schedule), out)
+    groups = [[] if folder is None else recordings(folder) for folder in (speech, noise, microphones)]
+    check_output(out, inputs=[file for files in groups for file in files])
+    save_model(train(Material(*map(read_signals, groups)), schedule), out)
 
 
 def run_recipe(train: Recipe, schedule: Schedule) -> None:

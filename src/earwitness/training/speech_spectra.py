@@ -8,16 +8,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from earwitness.audio.corpus import recordings
 from earwitness.audio.recording import RATE
 from earwitness.base import progress
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Array
 from earwitness.device.blind import normalised, phonetic_features
+from earwitness.device.reading import read_signals
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES, spectrogram
 from earwitness.features.gmm import fit_gmm
 from earwitness.features.spectrum import frames
 from earwitness.models.file import Model, prefixed, save_model
-from earwitness.training.recipe import read_signals
 
 MIXTURES = 1024
 DURATION_S = 3600
@@ -44,4 +45,5 @@ def train_speech_spectra(speech: Sequence[Array], mixtures: int = MIXTURES) -> M
 
 if __name__ == "__main__":
     progress.show()
-    save_model(train_speech_spectra([one for folder in sys.argv[2:] for one in read_signals(folder)]), sys.argv[1])
+    files = [file for folder in sys.argv[2:] for file in recordings(folder)]
+    save_model(train_speech_spectra(read_signals(files)), sys.argv[1])
