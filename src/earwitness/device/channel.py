@@ -36,7 +36,7 @@ def estimate(segment: Array) -> Array:
     if len(power) < LEAST_FRAMES:
         return np.zeros((0, 5, BANDS), np.float32)
     found = _network()(log_power(power)[None])[0]
-    found[:, [CHANNEL, FLOOR]] -= found[:, [CHANNEL, FLOOR], LEVEL_BANDS].mean(2, keepdims=True)
+    found[:, [CHANNEL, FLOOR]] -= found[:, CHANNEL, LEVEL_BANDS].mean()
     return found
 
 

@@ -22,6 +22,7 @@ RIDGE = 50.0  # segments' worth of belief that noise bends all devices alike
 RUN = 8  # segments that are taken to share a talker and a place
 PRIOR_RUNS, PRIOR_SEGMENTS, PRIOR_DEVICES = 8, 100, 3  # the worth of the general spreads beside the enrolment's own
 LEAK = 0.02  # share of the variance of the noise's ripple that reaches the estimate
+FOREIGN_FLOOR = 10  # a scene's noise differs from a device's by this many times what recordings do
 MOST_FLOOR_EVIDENCE = np.log(20)
 
 
@@ -44,7 +45,7 @@ class Classifier:
     """`means` is (devices, 1 + noise axes, bands); `centre` and `axes` turn a condition into those axes.
 
     `lasting` and `passing` are the covariances between and within recordings. `floors` are the devices' spectra in
-    pauses, and `floor_spread` their covariance between segments.
+    pauses, `floor_spread` their covariance between segments, and `loudest_floor` the upper quartile of their level.
     """
 
     means: Array
@@ -54,6 +55,7 @@ class Classifier:
     passing: Array
     floors: Array
     floor_spread: Array
+    loudest_floor: Array
 
     def expected(self, pooled: Pooled) -> Array:
         """Return the estimate that each device would give in this recording's noise, (devices, bands)."""
@@ -95,13 +97,16 @@ class Classifier:
         return covariance
 
     def _self_noise(self, pooled: Pooled) -> Array:
-        """Pauses hold the device's own noise or else the scene's, which fits no device and so favours none.
+        """Weigh the noise in the pauses, unless it is louder than the enrolment's or fits no device: the scene's.
 
         The evidence is capped, since the pauses of an enrolment also hold the room in which it was made.
         """
         bands = len(pooled.floor)
+        if np.mean(pooled.floor - pooled.channel) > self.loudest_floor:
+            return np.zeros(len(self.floors))
         misses, spread = pooled.floor - self.floors[:, :bands], self.floor_spread[:bands, :bands]
-        own = log_density(misses, spread)[0] - log_density(misses, spread + spreads.recordings(bands))[0].max()
+        foreign = log_density(misses, spread + FOREIGN_FLOOR * spreads.recordings(bands))[0].max()
+        own = log_density(misses, spread)[0] - foreign
         evidence: Array = np.logaddexp(0, own - max(own.max() - MOST_FLOOR_EVIDENCE, 0))
         return evidence
 
@@ -134,7 +139,9 @@ def fit_classifier(labels: Array, clean: Sequence[Array], noisy: Sequence[Array]
     pauses = np.concatenate(clean)[:, FLOOR, :bands].astype(np.float64)
     floors = np.array([pauses[mine[: len(pauses)]].mean(0) for mine in devices])
     floor_spread = _scatter(pauses - floors[owners[: len(pauses)]], len(devices), within + 0.05 * np.eye(bands), 50)
-    return Classifier(means, centre, axes, lasting, passing, floors, floor_spread)
+    floor_spread += spreads.talkers(bands, 0.5, 3.0)  # a little of the voice is left in every pause
+    loudest_floor = np.quantile((pauses - channels[: len(pauses)]).mean(1), 0.75)
+    return Classifier(means, centre, axes, lasting, passing, floors, floor_spread, np.array(loudest_floor))
 
 
 def _design(doubts: Array, centre: Array, axes: Array) -> Array:

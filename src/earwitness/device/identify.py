@@ -17,6 +17,7 @@ from earwitness.device.measure import measure
 from earwitness.device.model import DeviceModel
 from earwitness.device.probability import NONE_FROM, needed_probability
 from earwitness.device.reading import Exhibit, Sources, each_recording
+from earwitness.device.spreads import smoothing
 
 NONE, INCONCLUSIVE = "none of these", "inconclusive"
 NEEDED_BAND = 0.7  # share of the narrowest band in the enrolment
@@ -27,7 +28,7 @@ CURVES = 3  # likeliest devices whose responses are kept
 class Responses:
     """The recording's response and those expected of the likeliest devices, relative to the average enrolled device.
 
-    `doubt_db` is one standard deviation of the estimate.
+    `doubt_db` is one standard deviation of the estimate's peaks and dips; its broad shape is less sure.
     """
 
     frequency_hz: Array
@@ -115,7 +116,9 @@ def _identify(model: DeviceModel, audio: Audio, threads: int) -> Identification:
 
 
 def _responses(model: DeviceModel, pooled: Pooled, shown: Sequence[int]) -> Responses:
-    expected, variances = model.classifier.expected(pooled), model.classifier.spread(pooled).diagonal()
+    expected, spread = model.classifier.expected(pooled), model.classifier.spread(pooled)
+    detail = np.eye(len(spread)) - smoothing(len(spread))
+    variances = (detail @ spread @ detail.T).diagonal()
 
     def curve(channel: Array) -> Array:
         relative = channel - expected.mean(0)

@@ -83,7 +83,9 @@ def _scan(audio: Audio, threads: int) -> Scan:
     proposals = timeline.proposals(odds, _between_speech(exhibit.speech, odds.shape[1]))
     handicap = 2 * np.log(max(exhibit.facts.duration_s / USUAL_S, 1))
     weighed = in_order(_weighed, _with_sides(mono, proposals), threads)
-    candidates = [Change(time_s, round(float(logistic(value - handicap)), 3)) for time_s, value in sorted(weighed)]
+    candidates = [
+        Change(time_s, round(min(float(logistic(value - handicap)), 0.999), 3)) for time_s, value in sorted(weighed)
+    ]
     changes = [change for change in candidates if change.strength >= CHANGE_FROM]
     reason = "" if changes else _doubt(candidates, exhibit.conditions)
     verdict = "change at " + ", ".join(f"{change.time_s:.1f} s" for change in changes)
