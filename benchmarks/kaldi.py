@@ -53,7 +53,8 @@ def main():
         shell(
             folder,
             "gmm-global-init-from-feats --num-gauss=256 --num-iters=6 --num-frames=50000 ark:0.ark ubm",
-            "gmm-global-to-fgmm ubm full && ivector-extractor-init --ivector-dim=400 --use-weights=false full extractor",
+            "gmm-global-to-fgmm ubm full",
+            "ivector-extractor-init --ivector-dim=400 --use-weights=false full extractor",
         )
         heading("Against Kaldi, on one hour in 10 s clips", "Job", "Kaldi (s)", "earwitness (s)", "Ratio")
         theirs = min(shell(folder, EXTRACT, jobs=jobs) for _ in range(2))

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import settings
+
+from earwitness.audio.stream import Audio
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -42,3 +45,31 @@ def run():
         return done
 
     return command
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_fetched_engines(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EARWITNESS_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def speech(examples):
+    """The synthetic clips at 16 kHz: `interview` and `call` are one voice, and `stranger` is another."""
+    files = {"interview": "interview.m4a", "call": "call.opus", "stranger": "stranger.opus"}
+    files |= {name: f"population/{name}/1.opus" for name in ("john2", "cori3", "lj3")}
+    return {name: Audio(examples / file).read()[:, 0] for name, file in files.items()}
+
+
+@pytest.fixture
+def wav(tmp_path):
+    """Write samples under the test's folder."""
+
+    def write(name, samples, rate=16_000, subtype="FLOAT"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, samples, rate, subtype)
+        return path
+
+    return write

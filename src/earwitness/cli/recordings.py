@@ -72,7 +72,7 @@ def enhance(
     model: Annotated[Path | None, typer.Option(help="An autoencoder of your own.")] = None,
 ) -> None:
     """Write the speech without the noise, to listen to."""
-    from earwitness.enhance.restore import enhance as run
+    from earwitness.enhance.restore import enhance_speech as run
 
     result = run(recording, out, method=method, channel=channel, model=model)
     say(f"{result.out}: {result.duration_s:.1f} s; {'; '.join(result.steps)}")

@@ -4,6 +4,7 @@ Every choice rests on the recording itself: on how much of it the speech presenc
 known speaker plays no part in it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,12 +14,18 @@ from earwitness.base.types import Array
 from earwitness.enhance.beamformer import extract_talker
 from earwitness.enhance.ica import independent_components
 from earwitness.features.presence import Track
+from earwitness.features.spectrum import BANDS, FFT_SIZE, SPEECH_HOP, nearest_bands, stft
 
 ONE_SIGNAL = 1e-4  # share of a channel's power that the other does not explain
+CODING_RESIDUE = 0.1  # the most of it that lossy coding may account for
+MONO = "one signal in all channels, treated as mono"
 CLEAN_DB = 25  # above this SNR, separation has nothing to gain
 LEAST_GAIN = 0.01  # in clarity, to prefer a processed signal; smaller gains are within the measure's own error
 PARTY_FRAMES = 100  # of speech that is one channel's own
 PARTY_RATIO = 10  # in power, over the other channel
+ECHOIC_DB = 12  # above this SNR, the beamformer distorts as much as it takes away
+CODING_COHERENCE = 0.1
+SPEECH_BINS = slice(8, 112)  # 250 to 3,500 Hz
 SHORTEST = 16_000  # samples worth separating
 
 
@@ -46,7 +53,7 @@ def listen(samples: Array) -> list[Heard]:
     if len(live) < 2:
         return [Heard(tracks[loudest], loudest, f"channel {loudest + 1} used: the rest are silent")]
     if all(one_signal(tracks[index].signal, tracks[loudest].signal) for index in live):
-        return [Heard(tracks[loudest], loudest, "one signal in all channels, treated as mono")]
+        return [Heard(tracks[loudest], loudest, MONO)]
     live.sort(key=lambda index: -clarity(tracks[index]))
     parties = live[:1]
     for index in live[1:]:
@@ -82,17 +89,21 @@ def ica_speech(pair: Array) -> Track:
 def _best_of_pair(better: Track, other: Track, channel: int) -> Heard:
     best = Heard(better, channel, f"channel {channel + 1} used: it is the clearest, and separation gained nothing")
     residue = _unexplained(other.signal, better.signal)
-    if residue < 0.05 and _differ_by_coding(better, other):
-        return Heard(better, channel, "one signal in all channels, treated as mono")
     if len(better.signal) < SHORTEST or residue < ONE_SIGNAL:
         return best
     pair = np.stack([better.signal, other.signal], 1)
-    for method, separate in (("FastICA", ica_speech), ("the room beamformer", partial(extract_talker, first=better))):
-        if snr_db(best.track) < CLEAN_DB:
+
+    def improved(method: str, separate: Callable[[Array], Track], below_db: float) -> Heard:
+        if snr_db(best.track) < below_db:
             candidate = separate(pair)
             if clarity(candidate) > clarity(best.track) + LEAST_GAIN and _keeps_speech(candidate, better):
-                best = Heard(candidate, channel, f"two microphones, separated by {method}", separated=True)
-    return best
+                return Heard(candidate, channel, f"two microphones, separated by {method}", separated=True)
+        return best
+
+    best = improved("FastICA", ica_speech, CLEAN_DB)
+    if not best.separated and residue < CODING_RESIDUE and _differ_by_coding(better, other):
+        return Heard(better, channel, MONO)
+    return improved("the room beamformer", partial(extract_talker, first=better), ECHOIC_DB)
 
 
 def _unexplained(signal: Array, by: Array) -> float:
@@ -100,15 +111,22 @@ def _unexplained(signal: Array, by: Array) -> float:
 
 
 def _differ_by_coding(one: Track, other: Track) -> bool:
-    """Coding noise rises and falls with the signal in each band; a second microphone's background does not."""
-    residue = Track(other.signal - one.signal * (np.vdot(one.signal, other.signal) / np.vdot(one.signal, one.signal)))
-    if len(one.bands) < 2 or not residue.peak:
-        return True
-    speech, noise = (one.bands * share for share in (one.presence.share, 1 - one.presence.share))
-    loud = speech > 10 * noise.mean(0)
-    logs = [np.log(track.bands + 1e-6 * track.bands.mean()) for track in (one, residue)]
-    logs = [(log - log.mean(0))[loud] for log in logs]
-    return bool(loud.sum() > 100 and logs[1].mean() > 0.5 * logs[0].mean())
+    """Tell coding noise from what a second microphone adds, by what is left when one channel is taken from the other.
+
+    Coding noise is as loud as the speech lets it be, yet has no phase in common with it. Between microphones there
+    is left either the speech itself, or a background that does not follow the speech.
+    """
+    residue = other.signal - one.signal * (np.vdot(one.signal, other.signal) / np.vdot(one.signal, one.signal))
+    spectra = stft(np.stack([one.signal, residue], 1) / one.peak, FFT_SIZE, SPEECH_HOP)[1:][
+        : len(one.bands), :, SPEECH_BINS
+    ]
+    weights = one.presence.share[:, nearest_bands(BANDS, FFT_SIZE)[SPEECH_BINS]] ** 4 + 1e-9
+    powers = np.abs(spectra) ** 2 + 1e-15
+    in_speech = (weights[:, None] * powers).sum(0)
+    coherence = np.abs((weights * spectra[:, 0] * spectra[:, 1].conj()).sum(0)) ** 2 / in_speech[0].astype(np.float64)
+    coherence /= in_speech[1] + 1e-3 * in_speech[0]  # a trace of speech is left by any error in the gain
+    rises = np.log(in_speech / weights.sum(0) / np.median(powers, 0)).mean(1)
+    return bool(np.median(coherence) < CODING_COHERENCE and rises[1] > 0.3 * rises[0])
 
 
 def _levels(track: Track) -> Array:

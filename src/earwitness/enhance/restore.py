@@ -33,7 +33,7 @@ class Enhancement:
     steps: tuple[str, ...]
 
 
-def enhance(
+def enhance_speech(
     recording: Source, out: PathLike, *, method: str = "auto", channel: int | None = None, model: PathLike | None = None
 ) -> Enhancement:
     """Write a recording's speech without its noise.

@@ -23,7 +23,10 @@ RIDGE = 2e-4
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`slopes` and `thresholds` have one number more than there are faults. The rest describe the grades, poorest first."""
+    """`slopes` and `thresholds` have one number more than there are faults.
+
+    The rest describe the grades, poorest first.
+    """
 
     slopes: Array
     thresholds: Array

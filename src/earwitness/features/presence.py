@@ -16,7 +16,7 @@ from earwitness.models.file import shipped_model
 from earwitness.models.network import Network
 
 STEP = 4  # frames to one step of the network
-SURE_LOG_ODDS = 2.2
+SURE_LOG_ODDS = 0.85
 SILENT_POWER = 1e-9  # of a frame's mean band, as a share of the track's mean
 
 
@@ -40,7 +40,7 @@ class Presence:
 
     @property
     def sure(self) -> Array:
-        """The frames that are speech with a probability of 0.9 or more."""
+        """The frames that are speech with a probability of 0.7 or more."""
         return self.log_odds > SURE_LOG_ODDS
 
 

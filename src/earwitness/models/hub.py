@@ -67,7 +67,10 @@ def download_model(model: HubModel, folder: Path) -> Path:
 
     log.info("Downloading %s, %.0f MB, from %s.", model.title, model.size / 1e6, model.repository)
     try:
-        path = Path(hf_hub_download(model.repository, model.file, revision=model.revision, cache_dir=folder))
+        endpoint = os.environ.get("HF_ENDPOINT")  # read now: the client reads it only when it is imported
+        path = Path(
+            hf_hub_download(model.repository, model.file, revision=model.revision, cache_dir=folder, endpoint=endpoint)
+        )
     except Exception as error:  # the hub client raises its own errors, its HTTP library's, and OSError
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(

@@ -92,5 +92,12 @@ def _finish(axes: Axes, case: float | None) -> None:
     if case is not None:
         axes.axvline(case, ymax=0.86, color=INK, linewidth=1.8, label="this case")
     axes.legend(
-        fontsize=6.5, frameon=False, ncols=3, loc="upper center", handlelength=1.6, columnspacing=0.9, borderaxespad=0
+        fontsize=6,
+        frameon=False,
+        ncols=3,
+        loc="upper center",
+        handlelength=1.4,
+        columnspacing=0.7,
+        handletextpad=0.4,
+        borderaxespad=0,
     )

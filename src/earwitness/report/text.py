@@ -25,7 +25,7 @@ def conclusion(log10_lr: float) -> str:
 
 def conditions(measured: Conditions) -> str:
     """Describe the conditions of some speech."""
-    return f"{measured.net_speech_s:.1f} s of speech, SNR {measured.snr_db:.0f} dB, band to {measured.bandwidth_hz / 1000:.1f} kHz"
+    return f"{measured.net_speech_s:.1f} s of speech, {_noise_and_band(measured.snr_db, measured.bandwidth_hz)}"
 
 
 def stored_as(facts: Facts) -> str:
@@ -74,7 +74,7 @@ def inspection_lines(found: Inspection) -> list[str]:
     """Write an inspection for the terminal."""
     speech = f"{found.net_speech_s:.1f} s net"
     if found.snr_db is not None and found.bandwidth_hz is not None:
-        speech += f", SNR {found.snr_db:.0f} dB, band to {found.bandwidth_hz / 1000:.1f} kHz"
+        speech += f", {_noise_and_band(found.snr_db, found.bandwidth_hz)}"
     fields = [
         ("Format", stored_as(found)),
         ("SHA-256", found.sha256),
@@ -91,6 +91,10 @@ def inspection_lines(found: Inspection) -> list[str]:
     return [found.file, *(f"  {_field(name, text)}" for name, text in fields)]
 
 
+def _noise_and_band(snr_db: float, bandwidth_hz: float) -> str:
+    return f"SNR {snr_db:.0f} dB, band to {bandwidth_hz / 1000:.1f} kHz"
+
+
 def _field(name: str, text: str) -> str:
     return f"{name + ':':16}{text}"
 
@@ -103,7 +107,8 @@ def _finding(finding: Finding, several: bool) -> list[str]:
     else:
         span = "; 95% interval {:+.2f} to {:+.2f}".format(*finding.interval) if finding.interval else ""
         lines.append(
-            f"Likelihood ratio {ratio_text(finding.log10_lr)} (log10 {finding.log10_lr:+.2f}{span}): {verbal(finding.log10_lr)}."
+            f"Likelihood ratio {ratio_text(finding.log10_lr)} (log10 {finding.log10_lr:+.2f}{span}): "
+            f"{verbal(finding.log10_lr)}."
         )
         lines.append(conclusion(finding.log10_lr))
     lines += [f"In such conditions: {figures(finding.validation)}."] if finding.validation else []

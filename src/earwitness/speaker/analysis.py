@@ -22,7 +22,7 @@ from earwitness.speaker.outline import outline
 from earwitness.speaker.voices import find_voices, window_embeddings
 
 LEAST_SPEECH_S = 1.0
-LEAST_SURE_S = 0.5  # of speech that the presence network is sure of; noise alone seldom gives as much
+LEAST_SURE_S = 0.7  # of speech that the presence network is sure of; noise alone seldom gives as much
 PAUSE_S = 0.6  # a shorter one does not end a time range
 
 

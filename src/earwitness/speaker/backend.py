@@ -23,7 +23,7 @@ def unit(vectors: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Backend:
-    """`mean` and `projection` centre, reduce and whiten; `cohort` holds directions.
+    """`mean` and `projection` centre, reduce and whiten; `cohort` holds directions, and may be empty.
 
     In `basis`, directions less `centre` vary by 1 within a speaker, and by `between` from speaker to speaker.
     """
@@ -42,6 +42,8 @@ class Backend:
     def points(self, directions: Array) -> Array:
         """Return the point of each direction."""
         plain = self._plain(directions)
+        if not len(self.cohort):
+            return np.hstack([plain, np.tile([0, 1], (len(plain), 1))])
         count = min(len(self.cohort), max(FEWEST_NEAREST, round(NEAREST_SHARE * len(self.cohort))))
         nearest = np.partition(plda_scores(plain, self._cohort), -count, axis=1)[:, -count:]
         points: Array = np.c_[plain, nearest.mean(1), nearest.std(1)]

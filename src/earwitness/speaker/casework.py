@@ -96,8 +96,8 @@ class Case:
             )
             return Finding(asked.voice, validation=validation, problem=problem)
         joined = combine(self.engine, [speaker.against(asked.voice) for speaker in speakers])
-        score, log10_lr = rehearsal.weigh(joined, asked.print)
-        low, high = map(rehearsal.bounded, rehearsal.trials.interval(score))
+        score, log10_lr = (float(values[0]) for values in rehearsal.weigh([joined], [asked.print]))
+        low, high = rehearsal.bounded(np.array(rehearsal.trials.interval(score))).tolist()
         notes += validation.bound_note(log10_lr)
         return Finding(asked.voice, log10_lr, round(score, 4), (low, high), validation, tuple(notes))
 

@@ -8,6 +8,7 @@ from earwitness.base.types import Array
 from earwitness.features.fbank import fbank
 from earwitness.features.presence import Track
 from earwitness.models.network import Network
+from earwitness.speaker.backend import unit
 
 FRAMEWORKS = ("wespeaker", "3d-speaker")
 MOST_FRAMES = 2_000  # in one run of the network, which bounds its memory
@@ -24,13 +25,12 @@ class HubExtractor:
         self._peak = 0.5 if about.get("normalize_samples") == "1" else 16_384
 
     def statistics(self, track: Track, selected: Array) -> Array:
-        """Return the number of frames, then the sum of their pieces' embeddings."""
+        """Return the sum of the pieces' embeddings."""
         features = fbank(track.signal * np.float32(self._peak / max(track.peak, 1e-30)))[selected]
         pieces = np.array_split(features - features.mean(0), -(-len(features) // MOST_FRAMES))
-        total: Array = np.sum([len(piece) * np.r_[1, self._network(piece[None])[0][0]] for piece in pieces], 0)
+        total: Array = np.sum([len(piece) * self._network(piece[None])[0][0] for piece in pieces], 0)
         return total
 
     def embeddings(self, statistics: Array) -> Array:
-        """Return an embedding for each item of a batch of statistics."""
-        means: Array = statistics[:, 1:] / statistics[:, :1]
-        return means
+        """Return an embedding of length 1 for each item of a batch of statistics."""
+        return unit(statistics)

@@ -44,21 +44,22 @@ class Rehearsal:
     validation: Validation
     shifts: list[Array] | None
 
-    def weigh(self, known: Voiceprint, questioned: Voiceprint) -> tuple[float, float]:
-        """Return a pair's score and its bounded log10 ratio."""
-        sides = _adapted(self.engine, [[known], [questioned]], self.shifts)
-        score = float(pair_scores(sides[0][0].point, sides[1][0].point))
-        return score, self.bounded(float(apply_logistic(self.trials.fit(), score)))
+    def weigh(self, known: Sequence[Voiceprint], questioned: Sequence[Voiceprint]) -> tuple[Array, Array]:
+        """Return the scores and the bounded log10 ratios of pairs."""
+        sides = _adapted(self.engine, [list(known), list(questioned)], self.shifts)
+        scores = pair_scores(*(np.array([each.point for each in side]) for side in sides))
+        return scores, self.bounded(apply_logistic(self.trials.fit(), scores))
 
-    def bounded(self, log10_lr: float) -> float:
-        """Hold a ratio to what the validation supports."""
-        return round(float(np.clip(log10_lr, *self.validation.bounds)), 3) + 0.0
+    def bounded(self, log10_lr: Array) -> Array:
+        """Hold ratios to what the validation supports."""
+        held: Array = np.clip(log10_lr, *self.validation.bounds).round(3) + 0.0
+        return held
 
 
 def take(
     engine: Engine, population: Population, known: Target, asked: Target, *, telephone: bool
 ) -> list[Taken | AudioError]:
-    """Bring every session to both sides' conditions. With `telephone`, the known side is then narrowed as a case's is."""
+    """Bring every session to both sides' conditions. With `telephone`, the known side is then narrowed."""
     task = partial(_take_batch, engine.reference, known, asked, telephone)
     batches = Workers().map(task, chunks(enumerate(population.sessions), SESSIONS_AT_ONCE), "Population")
     return [each for batch in batches for each in batch]

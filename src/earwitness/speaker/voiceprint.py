@@ -87,7 +87,7 @@ def score_pairs(prints: Sequence[Voiceprint], known: Array, questioned: Array) -
 
 @dataclass(frozen=True, eq=False)
 class Weighed:
-    """For each pair: the `score`, which is no measure of evidence, the built-in calibration's `grade` and `log10_lr`, and `trust`.
+    """For each pair: the `score`, the built-in calibration's `grade` and `log10_lr`, and `trust`.
 
     `trust` falls from 1 toward 0 as both recordings move away from the calibration speakers. It has already been
     applied to support for the same speaker.

@@ -22,13 +22,20 @@ def fit_backend(embeddings: Array, labels: Array, dimensions: int, in_cohort: Ar
     projection = (reduction @ axes / np.sqrt(variances)).astype(np.float32)
     directions = unit((embeddings - mean) @ projection)
     centre, basis, spread = fit_plda(directions, labels)
-    return Backend(mean, projection, centre, basis.astype(np.float32), spread, _cohort(directions[in_cohort]))
+    cohort = np.flatnonzero(in_cohort)[np.linspace(0, in_cohort.sum() - 1, min(COHORT, in_cohort.sum())).astype(int)]
+    return Backend(mean, projection, centre, basis.astype(np.float32), spread, directions[cohort].astype(np.float16))
 
 
-def cosine_backend(embeddings: Array) -> Backend:
-    """Make the back end that centres and takes cosines, for a population too small to learn more from."""
-    mean, identity = embeddings.mean(0, np.float64), np.eye(embeddings.shape[1], dtype=np.float32)
-    return Backend(mean, identity, np.zeros(len(mean)), identity, np.ones(len(mean)), _cohort(unit(embeddings - mean)))
+def cosine_backend(embeddings: Array, sessions: Array) -> Backend:
+    """Make a back end for a population too small to learn voices from: it centres, whitens and takes cosines.
+
+    What it whitens is how simulated harm moves one session. It never sees how a speaker's sessions differ, so the
+    same population can still calibrate it. A cohort so small does harm, and there is none.
+    """
+    mean, size = embeddings.mean(0, np.float64), embeddings.shape[1]
+    variances, axes = np.linalg.eigh(_scatters(embeddings - mean, np.unique(sessions, return_inverse=True)[1])[1])
+    whitening = (axes / np.sqrt(variances + variances.mean())).astype(np.float32)
+    return Backend(mean, whitening, np.zeros(size), np.eye(size, dtype=np.float32), np.ones(size), np.zeros((0, size)))
 
 
 def fit_plda(vectors: Array, labels: Array, iterations: int = 10) -> tuple[Array, Array, Array]:
@@ -56,8 +63,3 @@ def _scatters(vectors: Array, labels: Array) -> tuple[Array, Array, Array]:
     means /= np.bincount(labels)[:, None]
     misses = vectors - means[labels]
     return np.cov(means, rowvar=False), misses.T @ misses / (len(vectors) - len(means)), means
-
-
-def _cohort(directions: Array) -> Array:
-    chosen = np.linspace(0, len(directions) - 1, min(COHORT, len(directions))).astype(int)
-    return np.asarray(directions[chosen], np.float16)

@@ -25,11 +25,10 @@ PITCH_DEVIATION = 0.08
 
 
 def train_network(bank: Bank, scenery: Scenery, schedule: Schedule) -> dict[str, Array]:
-    """Return the arrays of a compact extractor: the graph, and the affine map from pooled statistics."""
+    """Train a network on degraded crops of a bank, and return it as `exported` does."""
     torch.manual_seed(schedule.seed)
-    shape = Shape()
     mixer = Mixer(bank, scenery, (0.75, 0.1, 0.15), variety=min(2_048, schedule.steps * schedule.batch))
-    network: SpeakerNetwork = SpeakerNetwork(shape, int(bank.labels.max()) + 1).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network: SpeakerNetwork = SpeakerNetwork(Shape(), int(bank.labels.max()) + 1).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     envelope = torch.tensor(cosine_basis(257, 28), device=DEVICE)
     ripples = torch.tensor(cosine_basis(BANDS, 16)[:, 1:].T, device=DEVICE)
 
@@ -49,9 +48,14 @@ def train_network(bank: Bank, scenery: Scenery, schedule: Schedule) -> dict[str,
         return network.margin_loss(embeddings, mixer.labels[chosen], MARGIN * min(1, done / 0.3))
 
     log.info("%d steps taken", fit(network, loss, schedule))
+    return exported(network)
+
+
+def exported(network: SpeakerNetwork) -> dict[str, Array]:
+    """Return what `CompactExtractor` needs: the graph, and the affine map from pooled statistics."""
     with torch.no_grad():
-        offset = network.head(torch.zeros(1, 2 * shape.pooled))
-        projection = network.head(torch.eye(2 * shape.pooled)) - offset
+        offset = network.head(torch.zeros(1, network.project.in_features))
+        projection = network.head(torch.eye(network.project.in_features)) - offset
     axes = {"bands": [1], "values": [1], "weights": [1]}
     graph = export(network.frames, {"bands": torch.zeros(1, CROP_FRAMES, BANDS)}, axes, half=True)
     return {"graph": graph, "projection": projection.numpy().astype(np.float16), "offset": offset[0].numpy()}

@@ -50,7 +50,7 @@ def fetch_model(
         extractor = HubExtractor(graph, str(file or name))
         speakers = speakers or replace(load_population(hub.download_librispeech(Path(scratch))), name=LIBRISPEECH)
         views = simulate_views(extractor, speakers, scenery, variety=1)
-    backend = cosine_backend(views.embeddings)
+    backend = cosine_backend(views.embeddings, views.sessions)
     title = next(
         (model.title for model in hub.MODELS.values() if model.sha256 == digest), f"the network in {source.name}"
     )

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
 MOST_HELD_OUT = 60
 METHODS = {
-    "ivector": "i-vectors with Gaussian PLDA",
-    "compact": "a compact neural network with Gaussian PLDA",
+    "ivector": "i-vectors with Gaussian PLDA and cohort normalisation",
+    "compact": "a compact neural network with Gaussian PLDA and cohort normalisation",
 }
 
 

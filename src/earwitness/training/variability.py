@@ -1,4 +1,4 @@
-"""Training of the total variability matrix by expectation-maximisation, in memory that does not grow with the corpus."""
+"""Training of the total variability matrix by expectation-maximisation, in bounded memory."""
 
 from functools import partial
 

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test benchmarks
+
+demo: .venv/base
+	rm -rf demo && mkdir demo
+	$(BIN)/earwitness compare --known examples/interview.m4a --questioned examples/stranger.opus
+	$(BIN)/python examples/device_demo.py demo/devices
+	$(BIN)/earwitness compare --known examples/interview.m4a --questioned examples/call.opus \
+		--report demo/case.html --case DEMO --notes "Synthetic voices: no person speaks in these clips."
+	@echo "Open demo/case.html in a browser."
+
+test: .venv/test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+benchmarks: .venv/test
+	$(BIN)/python benchmarks/run.py
+
+.venv/base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/test: .venv/base
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@

@@ -1,0 +1,36 @@
+"""The page for any result that has one."""
+
+from earwitness.base.errors import UsageError
+from earwitness.base.types import PathLike
+from earwitness.device.identify import Identifications
+from earwitness.device.scan import Scans
+from earwitness.report.device import write_device_report
+from earwitness.report.page import CaseDetails
+from earwitness.report.speaker import write_comparison, write_search, write_validations
+from earwitness.speaker.compare import Comparison
+from earwitness.speaker.search import Search
+from earwitness.speaker.validate import Validations
+
+
+def write_report(
+    result: Comparison | Validations | Search | Identifications | Scans,
+    path: PathLike,
+    *,
+    case: str = "",
+    examiner: str = "",
+    notes: str = "",
+    audio: bool = False,
+) -> None:
+    """Write a result as one self-contained HTML page. `audio` puts players in the page of a comparison."""
+    details = CaseDetails(case, examiner, notes)
+    match result:
+        case Comparison():
+            write_comparison(result, path, details, audio=audio)
+        case Validations():
+            write_validations(result, path, details)
+        case Search():
+            write_search(result, path, details)
+        case Identifications() | Scans():
+            write_device_report(result, path, details)
+        case _:
+            raise UsageError(f"there is no report for a {type(result).__name__}")
