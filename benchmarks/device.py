@@ -50,7 +50,7 @@ def measure(title, audio_s, words, function, *arguments, peer_s=None):
     row(title, cost.seconds, seconds, speeds, ratios, round(cost.peak_mb))
 
 
-def main(ten_hours=False):
+def main():
     talkers, microphones = (read_signals(recordings(KIT / part)) for part in ("speech/studio", "microphones/enrolled"))
     talkers, rng, peer = [talker[: 30 * RATE] for talker in talkers], np.random.default_rng(0), torch_seconds()
     heading("Devices", "Job", "Command, s", "Function, s", "Times real time", "Times the peer", "Command, MB")
@@ -75,7 +75,7 @@ def main(ten_hours=False):
             batch = folder / f"clips{count}"
             audio_s = sum(write(batch / f"{n}.wav", [clip]) for n, clip in enumerate(islice(cycle(clips), count)))
             jobs.append((f"{count} files of 4.1 s", batch, audio_s))
-        for minutes in (12, 120, 600) if ten_hours else (12, 120):
+        for minutes in (12, 120):
             path = folder / f"{minutes}.wav"
             jobs.append((f"one file of {minutes} min", path, write(path, islice(cycle(noisy[:4]), 2 * minutes))))
         for title, path, audio_s in jobs:
@@ -88,5 +88,18 @@ def main(ten_hours=False):
     print(f"\nEach pair is command, function. The peer takes {peer:.2f} s a segment.")
 
 
+def ten_hours():
+    talkers, microphones = (read_signals(recordings(KIT / part)) for part in ("speech/studio", "microphones/enrolled"))
+    played = [[(convolve(talker[: 30 * RATE], response), RATE) for talker in talkers] for response in microphones[:2]]
+    heading("Ten hours in one file", "Command", "Seconds", "MB")
+    with scratch() as name:
+        path, model = Path(name) / "long.wav", Path(name) / "devices.model"
+        write(path, islice(cycle(signal for signal, _ in played[0]), 1200))
+        train_devices({"one": played[0][:4], "other": played[1][:4]}, model)
+        for words in (("identify", path, "--model", model), ("scan", path)):
+            cost = command("device", *words)
+            row(words[0], cost.seconds, round(cost.peak_mb))
+
+
 if __name__ == "__main__":
-    main("--ten-hours" in sys.argv)
+    (ten_hours if "--ten-hours" in sys.argv else main)()

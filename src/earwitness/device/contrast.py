@@ -1,4 +1,4 @@
-"""The scan's second opinion on a place: the channel estimate before it, set against the estimate after it."""
+"""The scan's second opinion on a place: the channel and the voice before it, set against those after it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,9 +9,13 @@ from earwitness.device.bands import BANDS
 from earwitness.device.channel import channel_model, estimate, pool
 from earwitness.device.spreads import ANY_LEVEL, microphones, talkers
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
+from earwitness.features.presence import Track
+from earwitness.speaker.backend import unit
+from earwitness.speaker.compact import CELL_FRAMES, shipped_extractor
+from earwitness.speaker.voices import LIKENESS
 
 # A logistic regression on simulated joins of talkers whom the networks had not heard; see splices.md.
-ODDS_WEIGHT, EXCESS_WEIGHT, OFFSET = 1.1, 5.6, -5.2
+ODDS_WEIGHT, EXCESS_WEIGHT, OFFSET = 1.29, 4.47, -4.6
 UNDECIDED = -0.5  # log odds at which a place is neither reported nor cleared
 
 
@@ -53,3 +57,15 @@ def weigh(odds: float, before: Array, after: Array) -> float:
     strays = sum(distance(one.channel - whole.channel, within + one.errors) for one, whole in singles)
     excess = distance(left.channel - right.channel, chance) * (len(singles) - 1) / (strays + 1)
     return float(ODDS_WEIGHT * odds + EXCESS_WEIGHT * np.log(max(excess, 1e-3)) + OFFSET)
+
+
+def one_voice(before: Array, after: Array) -> bool:
+    """Tell whether two signals are about as alike in voice as the halves of each are. Too little speech is not."""
+    extractor, halves = shipped_extractor(), []
+    for track in map(Track, (before, after)):
+        if track.presence.speech.sum() < 2 * CELL_FRAMES:
+            return False
+        cells = extractor.cells(track, track.presence.speech)
+        halves.append(unit(extractor.embeddings(np.array([half.sum(0) for half in np.array_split(cells, 2)]))))
+    within = np.sqrt(np.prod([max(first @ second, 0.1) for first, second in halves]))
+    return bool(np.mean(halves[0] @ halves[1].T) >= LIKENESS * within)

@@ -118,7 +118,7 @@ def _identify(model: DeviceModel, audio: Audio, threads: int) -> Identification:
 def _responses(model: DeviceModel, pooled: Pooled, shown: Sequence[int]) -> Responses:
     expected, spread = model.classifier.expected(pooled), model.classifier.spread(pooled)
     detail = np.eye(len(spread)) - smoothing(len(spread))
-    variances = (detail @ spread @ detail.T).diagonal()
+    variances = (detail @ spread * detail).sum(1)
 
     def curve(channel: Array) -> Array:
         relative = channel - expected.mean(0)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
@@ -22,7 +22,7 @@ from earwitness.features.quality import Conditions, Meter
 from earwitness.features.spectrum import FRAME_RATE
 
 DEAD_CHANNEL = 0.01  # power, as a share of the strongest channel's
-LEAST_SURE_S = 0.3  # of speech that the presence network is sure of
+LEAST_SPEECH_S = 0.5
 PAUSE_S = 0.3  # a shorter one does not end a time range
 
 Item = TypeVar("Item")
@@ -44,6 +44,7 @@ class MonoAudio:
     """The channel that the user chose; else the first that is alive where the recording's sound begins."""
 
     def __init__(self, audio: Audio) -> None:
+        _keep_freed_memory()
         self.audio = audio
         self._index: int | None = None
 
@@ -59,10 +60,16 @@ class MonoAudio:
         facts, name = self.audio.facts, self.audio.name
         if facts.duration_s < shortest_s:
             raise AudioError(name, f"lasts {facts.duration_s:.1f} s, and {shortest_s:g} s are needed")
-        if meter.sure_frames < LEAST_SURE_S * FRAME_RATE:
+        if meter.speech_frames < LEAST_SPEECH_S * FRAME_RATE:
             silent = facts.peak_dbfs <= -200
             raise AudioError(name, "is silent" if silent else "holds too little speech, by which a microphone is heard")
         return Exhibit(facts, self.audio.channel or (self._index or 0) + 1, meter.conditions(), merge(speech, PAUSE_S))
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once it has freed one large block, glibc keeps smaller ones for reuse, and segments stop faulting pages in."""
+    np.empty(30 << 20, np.uint8)
 
 
 def read_signals(files: Sequence[Path]) -> list[Array]:
@@ -80,6 +87,8 @@ def _signal(file: Path) -> Array:
 def speech_in(signal: Array, start_s: float) -> tuple[list[tuple[float, float]], Meter]:
     """Return the times of speech in a signal that begins at `start_s`, and the measure of that speech."""
     heard, meter = Track(signal), Meter()
+    if not heard.presence.credible:
+        return [], meter
     meter.add(heard, np.ones(len(heard.bands), bool))
     return [
         (start, end) for start, end in (start_s + runs(heard.presence.speech) / FRAME_RATE).round(2).tolist()

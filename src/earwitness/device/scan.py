@@ -5,6 +5,7 @@ The splice network proposes places, and each is then weighed by the channel esti
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from earwitness.device.channel import channel_model
 from earwitness.device.reading import Exhibit, MonoAudio, Sources, each_recording, in_order, speech_in
 from earwitness.device.timeline import BLOCK_STEPS, STEP_S, STEP_SAMPLES, Proposal, Timeline, logistic
 from earwitness.features.quality import Conditions, Meter
+from earwitness.models.file import shipped_model
 
 ONE_DEVICE, INCONCLUSIVE = "consistent with one device", "inconclusive"
 CHANGE_FROM, DOUBT_FROM = 0.5, 0.15  # strength
@@ -30,10 +32,14 @@ CLEAR_SPEECH_S, CLEAR_SNR_DB = 6.0, 12.0  # with less of either, finding no chan
 
 @dataclass(frozen=True)
 class Change:
-    """`strength` runs from 0 to 1. It is set on simulated joins, and is no probability of editing."""
+    """`strength` runs from 0 to 1. It is set on simulated joins, and is no probability of editing.
+
+    `new_talker` says that the voice seems to change too. That is looked at only from an inconclusive strength up.
+    """
 
     time_s: float
     strength: float
+    new_talker: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +68,7 @@ class Scans:
     results: Sequence[Scan]
     splice_network: str
     channel_network: str
+    voice_network: str
 
 
 def scan_device(
@@ -70,7 +77,9 @@ def scan_device(
     """Scan each recording: a file, a folder, `(samples, sample_rate)`, or a list of those."""
     where = Workers(workers, scheduler)
     results = each_recording(_scan, Scan, recordings, channel=channel, workers=where, description="Scanning")
-    return Scans(results, timeline.splice_model().sha256, channel_model().sha256)
+    return Scans(
+        results, timeline.splice_model().sha256, channel_model().sha256, shipped_model("compact", "speaker").sha256
+    )
 
 
 def _scan(audio: Audio, threads: int) -> Scan:
@@ -82,10 +91,8 @@ def _scan(audio: Audio, threads: int) -> Scan:
     odds = timeline.joined([part[0] for part in parts])
     proposals = timeline.proposals(odds, _between_speech(exhibit.speech, odds.shape[1]))
     handicap = 2 * np.log(max(exhibit.facts.duration_s / USUAL_S, 1))
-    weighed = in_order(_weighed, _with_sides(mono, proposals), threads)
-    candidates = [
-        Change(time_s, round(min(float(logistic(value - handicap)), 0.999), 3)) for time_s, value in sorted(weighed)
-    ]
+    weighed = in_order(partial(_weighed, handicap), _with_sides(mono, proposals), threads)
+    candidates = sorted(weighed, key=lambda change: change.time_s)
     changes = [change for change in candidates if change.strength >= CHANGE_FROM]
     reason = "" if changes else _doubt(candidates, exhibit.conditions)
     verdict = "change at " + ", ".join(f"{change.time_s:.1f} s" for change in changes)
@@ -129,19 +136,21 @@ def _with_sides(mono: MonoAudio, proposals: Sequence[Proposal]) -> Iterator[tupl
         yield proposals[index], before, after
 
 
-def _weighed(sides: tuple[Proposal, Array, Array]) -> tuple[float, float]:
+def _weighed(handicap: float, sides: tuple[Proposal, Array, Array]) -> Change:
     proposal, before, after = sides
-    odds = contrast.weigh(proposal.odds, before, after)
-    if proposal.new_talker:
-        odds = min(odds, max(proposal.odds - NEW_TALKER_ODDS, contrast.UNDECIDED))
-    return round(proposal.step * STEP_S, 1), odds
+    odds = contrast.weigh(proposal.odds, before, after) - handicap
+    new_talker = bool(logistic(odds) >= DOUBT_FROM) and not contrast.one_voice(before, after)
+    if new_talker:
+        odds = min(odds, max(proposal.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
+    return Change(round(proposal.step * STEP_S, 1), round(min(float(logistic(odds)), 0.999), 3), new_talker)
 
 
 def _doubt(candidates: Sequence[Change], conditions: Conditions) -> str:
     """Say why a recording without a change cannot be called consistent with one device, if it cannot."""
     likeliest = max(candidates, key=lambda change: change.strength, default=None)
     if likeliest and likeliest.strength >= DOUBT_FROM:
-        return f"weak signs of a change near {likeliest.time_s:.1f} s"
+        signs = "a change that a new talker may explain" if likeliest.new_talker else "weak signs of a change"
+        return f"{signs} near {likeliest.time_s:.1f} s"
     if conditions.net_speech_s < CLEAR_SPEECH_S:
         return f"{conditions.net_speech_s:.1f} s of speech is too little to show a change"
     if conditions.snr_db < CLEAR_SNR_DB:

@@ -79,7 +79,6 @@ class Proposal:
 
     step: int
     odds: float
-    new_talker: bool
 
 
 def proposals(odds: Array, allowed: Array) -> list[Proposal]:
@@ -89,10 +88,9 @@ def proposals(odds: Array, allowed: Array) -> list[Proposal]:
 
     second = round(1 / STEP_S)
     near, reach = uniform_filter1d(logistic(odds[NEAR]), second + 1), maximum_filter1d(odds[WITHIN], 2 * second + 1)
-    talker = uniform_filter1d(odds[TALKER], 2 * second + 1)
     peaks, _ = find_peaks(near, distance=APART_S / STEP_S)
     kept = peaks[(reach[peaks] >= LEAST_ODDS) & allowed[peaks]].tolist()
-    return [Proposal(step, float(reach[step]), bool(talker[step] > 0)) for step in kept]
+    return [Proposal(step, float(reach[step])) for step in kept]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,8 @@
 """The channel network: the paper's equation 7, with the speech and the trust in each band and frame learnt.
 
 The network sees each band relative to its own mean, so a fixed channel is invisible to it and passes into the
-estimate unchanged. It therefore needs no microphones to learn from: two excerpts that share a channel must give
-the same estimate, whatever their words and noise, and it must say how far off each band may be.
+estimate unchanged. A training talker's own channel is unknown, so it learns from pairs of excerpts: their estimates
+must differ by the random channels applied, whatever their words and noise, and it must say how far off each band is.
 """
 
 import torch
@@ -64,9 +64,10 @@ class SpeechRemover(nn.Module):
 
 
 class ChannelNetwork(nn.Module):
-    """From log spectra, (batch, frames, bands), to the channel, and two deviations of each of its bands.
+    """From log spectra, (batch, frames, bands), to five rows of bands, (batch, 5, bands).
 
-    The first is that of errors which differ from band to band, the second that of errors which neighbours share.
+    They are the channel; the deviation of its errors that differ from band to band, and of those that neighbours share;
+    the channel before the correction for noise's pull on it; and the spectrum of the pauses.
     """
 
     def __init__(self) -> None:
@@ -102,9 +103,8 @@ def channel_prior() -> Tensor:
     ripple = cosines(bins / bins[-1], 5 / (2 + torch.arange(160)))
     colour = cosines(torch.log1p(bins / 3) / torch.log1p(bins[-1] / 3), 2 / (1 + torch.arange(20)))
     from_edge = torch.stack([bins, bins, bins, bins[-1] - bins], 1)
-    return torch.cat(
-        [ripple, colour, torch.exp(-from_edge / torch.tensor([1.5, 3, 8, 6])) * torch.tensor([6, 8, 3, 6])], 1
-    )
+    roll_offs = torch.exp(-from_edge / torch.tensor([1.5, 3, 8, 6])) * torch.tensor([6, 8, 3, 6])
+    return torch.cat([ripple, colour, roll_offs], 1)
 
 
 class Scatter(nn.Module):
@@ -147,6 +147,7 @@ def train_channel(material: Material, schedule: Schedule = SCHEDULE) -> Model:
     in_bands = scenes.FILTERS.T @ factors / DB_PER_NEPER
 
     def loss(_: float) -> Tensor:
+        """Minus the log posterior of the true difference, within a talker and between two, up to a constant."""
         drawn = torch.randn(schedule.batch // 2 * 2, factors.shape[1], device=DEVICE)
         logs = excerpt_pairs(speech, noise, drawn @ factors.T + microphones.pairs(1)[0] * scenes.chance(1, 0.7))
         with mixed_precision():

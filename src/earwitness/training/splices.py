@@ -108,7 +108,8 @@ class Splicer:
         before, after = self.microphones.pairs(count)
         after = torch.lerp(before, after, uniform(count, 0.6, 1) * new_microphone)
         share = uniform(count, 0, 0.8)
-        own = [scenes.warped(self.own_gains[talker], self._bins * length / taken) for talker in (first, second)]
+        places = torch.arange(scenes.BINS, device=DEVICE)[None] * length / taken
+        own = [scenes.warped(self.own_gains[talker], places) for talker in (first, second)]
         one = scenes.coloured(one, before - share * own[0], length)
         other = scenes.coloured(other, after - share * own[1], length)
         other = other * 10 ** (uniform(count, -8, 8) * scenes.chance(count, 0.3) / 20)
@@ -127,8 +128,6 @@ class Splicer:
         away_s = torch.minimum((steps_s - start_s).abs(), (steps_s - end_s).abs())
         near, within = away_s <= NEAR_S, away_s <= WITHIN_S
         return signals, torch.stack([near & new_microphone, within & new_microphone, within & new_talker], 1).float()
-
-    _bins = torch.arange(scenes.BINS, device=DEVICE)[None]
 
 
 def train_splices(material: Material, schedule: Schedule = SCHEDULE) -> Model:
