@@ -61,3 +61,4 @@ def main(folder):
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
+    print(f"Wrote simulated recordings to {sys.argv[1]}: phones/, questioned/ and joined.wav.")

@@ -54,7 +54,8 @@ class Autoencoder(nn.Module):
         hidden = self.memory(hidden.transpose(1, 2))[0].transpose(1, 2)
         for up in self.decoder:
             hidden = up(hidden + skips.pop())
-        return hidden[:, 0]
+        speech: Tensor = hidden[:, 0]
+        return speech
 
 
 def waveform_loss(estimate: Tensor, clean: Tensor) -> Tensor:
