@@ -51,8 +51,9 @@ def measure(title, audio_s, words, function, *arguments, peer_s=None):
 
 
 def main():
+    peer = torch_seconds()  # first: reading audio makes the allocator keep freed memory, which speeds torch up too
     talkers, microphones = (read_signals(recordings(KIT / part)) for part in ("speech/studio", "microphones/enrolled"))
-    talkers, rng, peer = [talker[: 30 * RATE] for talker in talkers], np.random.default_rng(0), torch_seconds()
+    talkers, rng = [talker[: 30 * RATE] for talker in talkers], np.random.default_rng(0)
     heading("Devices", "Job", "Command, s", "Function, s", "Times real time", "Times the peer", "Command, MB")
     with scratch() as name:
         folder = Path(name)

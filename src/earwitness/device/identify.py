@@ -17,7 +17,7 @@ from earwitness.device.measure import measure
 from earwitness.device.model import DeviceModel
 from earwitness.device.probability import NONE_FROM, needed_probability
 from earwitness.device.reading import Exhibit, Sources, each_recording
-from earwitness.device.spreads import smoothing
+from earwitness.device.spreads import ripple_variances
 
 NONE, INCONCLUSIVE = "none of these", "inconclusive"
 NEEDED_BAND = 0.7  # share of the narrowest band in the enrolment
@@ -100,34 +100,30 @@ def _identify(model: DeviceModel, audio: Audio, threads: int) -> Identification:
     order = np.argsort(-scores.devices, kind="stable")
     closest = model.paper[1].vote(measured.features) if model.paper else int(order[0])
     names = [device.name for device in model.devices]
-    device = names[closest] if model.calibration.named(scores)[closest] else ""
+    needed = needed_probability(scores)
+    device = names[closest] if probabilities[closest] >= needed else ""
     return Identification(
         file=audio.name,
         closest=names[closest],
         device=device,
         verdict=device or (NONE if of_none >= NONE_FROM else INCONCLUSIVE),
-        probability=round(float(probabilities[closest]), 3),
-        probability_needed=needed_probability(scores),
+        probability=float(probabilities[closest].round(3)),
+        probability_needed=needed,
         probability_of_none=round(of_none, 3),
-        probabilities={names[index]: round(float(probabilities[index]), 3) for index in order},
+        probabilities=dict(zip([names[index] for index in order], probabilities[order].round(3).tolist(), strict=True)),
         exhibit=exhibit,
         responses=_responses(model, pooled, list(dict.fromkeys([closest, *order]))[:CURVES]),
     )
 
 
-def _responses(model: DeviceModel, pooled: Pooled, shown: Sequence[int]) -> Responses:
-    expected, spread = model.classifier.expected(pooled), model.classifier.spread(pooled)
-    detail = np.eye(len(spread)) - smoothing(len(spread))
-    variances = (detail @ spread * detail).sum(1)
-
-    def curve(channel: Array) -> Array:
-        relative = channel - expected.mean(0)
-        in_db: Array = DB_PER_NEPER * (relative - np.average(relative, weights=1 / variances))
-        return in_db.round(2)
-
+def _responses(model: DeviceModel, pooled: Pooled, shown: list[int]) -> Responses:
+    expected, variances = model.classifier.expected(pooled), ripple_variances(model.classifier.spread(pooled))
+    relative = np.vstack([pooled.channel, expected[shown]]) - expected.mean(0)
+    levels = relative @ (1 / variances) / (1 / variances).sum()
+    recording_db, *devices_db = (DB_PER_NEPER * (relative - levels[:, None])).round(2)
     return Responses(
         frequency_hz=BAND_HZ[: len(variances)].round(),
-        recording_db=curve(pooled.channel),
+        recording_db=recording_db,
         doubt_db=(DB_PER_NEPER * np.sqrt(variances)).round(2),
-        devices_db={model.devices[index].name: curve(expected[index]) for index in shown},
+        devices_db={model.devices[index].name: curve for index, curve in zip(shown, devices_db, strict=True)},
     )

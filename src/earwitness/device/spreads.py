@@ -26,6 +26,14 @@ def smoothing(bands: int) -> Array:
     return weights
 
 
+def ripple_variances(covariance: Array) -> Array:
+    """Return the variance of each band about its smoothed neighbourhood."""
+    smoothed = smoothing(len(covariance)) @ covariance
+    crossed = np.einsum("ij,ij->i", smoothed, smoothing(len(covariance)))
+    variances: Array = covariance.diagonal() - 2 * smoothed.diagonal() + crossed
+    return variances
+
+
 def recordings(bands: int) -> Array:
     """Between the channel network's training recordings, which differ in talker, room and microphone."""
     return channel_model().arrays["between"][:bands, :bands]
@@ -50,8 +58,8 @@ def microphones(bands: int) -> Array:
 
 def log_density(misses: Array, covariance: Array) -> tuple[Array, float]:
     """Return the Gaussian log density of each row, and that of no miss at all, both up to one constant."""
-    from scipy.linalg import cholesky, solve_triangular
+    from scipy.linalg.blas import dtrsm
 
-    root = cholesky(covariance + ANY_LEVEL, lower=True, check_finite=False)
+    root = np.linalg.cholesky(covariance + ANY_LEVEL)  # NumPy's lets other threads run meanwhile
     peak = -float(np.log(root.diagonal()).sum())
-    return peak - np.square(solve_triangular(root, misses.T, lower=True, check_finite=False)).sum(0) / 2, peak
+    return peak - np.square(dtrsm(1, root.T, misses.T, trans_a=True)).sum(0) / 2, peak

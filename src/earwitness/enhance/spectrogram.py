@@ -29,7 +29,8 @@ _WINDOW = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
 
 def frame_power(signal: Array) -> Array:
     """Return the power of Hann frames, (samples // 256, 257). Frame n is centred on the nth 256 samples."""
-    return power_spectra(frames(np.pad(signal, HOP // 2), FFT_SIZE, HOP), _WINDOW)
+    margin = np.zeros(HOP // 2, signal.dtype)
+    return power_spectra(frames(np.concatenate([margin, signal, margin]), FFT_SIZE, HOP), _WINDOW)
 
 
 def spectrogram(signal: Array) -> Array:
