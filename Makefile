@@ -7,9 +7,12 @@ demo: .venv/base
 	rm -rf demo && mkdir demo
 	$(BIN)/earwitness compare --known examples/interview.m4a --questioned examples/stranger.opus
 	$(BIN)/python examples/device_demo.py demo/devices
+	$(BIN)/earwitness device train demo/devices/phones --out demo/phones.model
+	$(BIN)/earwitness device identify demo/devices/questioned --model demo/phones.model --report demo/devices.html
+	$(BIN)/earwitness device scan demo/devices/joined.wav --report demo/scan.html
 	$(BIN)/earwitness compare --known examples/interview.m4a --questioned examples/call.opus \
 		--report demo/case.html --case DEMO --notes "Synthetic voices: no person speaks in these clips."
-	@echo "Open demo/case.html in a browser."
+	@echo "Open demo/case.html, demo/devices.html and demo/scan.html in a browser."
 
 test: .venv/test
 	$(BIN)/ruff check .

@@ -178,3 +178,9 @@ def test_real_speakers_of_the_kit_are_told_apart(kit):
     ratios = np.array([trial.log10_lr or 0 for trial in trials]).reshape(12, 12)
     assert np.mean(np.diag(ratios) > 0) > 0.8
     assert np.mean(ratios[~np.eye(12, dtype=bool)] > 0) < 0.08
+
+
+def test_minutes_of_real_noise_alone_are_refused(kit):
+    files = [*kit.glob("noise/test/*"), *kit.glob("noise/train/babble/*")]
+    assert files
+    assert [file.name for file in files if not earwitness.inspect(file).unfit] == []

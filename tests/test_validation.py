@@ -101,7 +101,7 @@ def test_the_cases_noise_is_taken_from_its_pauses_without_the_voice(speech, rng)
     target = target_of(clean + noise)
     assert len(target.background) > 3 * RATE
     assert target.background.std() == pytest.approx(noise.std(), rel=0.06)  # speech would be four times as strong
-    assert not Track(target.background).presence.sure.any()
+    assert not Track(target.background).presence.credible
     assert target_of(clean + 8 * noise).background is None
 
 

@@ -1,12 +1,14 @@
 """The `earwitness` command: its subcommands, and the one place where errors become exit statuses."""
 
+import io
 import sys
+from typing import Annotated
 
 import typer
 
 from earwitness.base import progress
 from earwitness.base.errors import EarwitnessError, UsageError
-from earwitness.cli import compare, device, engines, options, recordings, reproduce_speaker
+from earwitness.cli import compare, device, engines, options, recordings, reproduce_microphone, reproduce_speaker
 from earwitness.cli.output import say
 
 app = typer.Typer(
@@ -23,13 +25,31 @@ app.add_typer(engines.speaker, name="speaker")
 app.add_typer(device.app, name="device")
 app.add_typer(engines.models, name="models")
 reproduce = typer.Typer(help="Reproduce the two papers' tables and figures.", no_args_is_help=True)
+reproduce.command()(reproduce_microphone.microphone)
 reproduce.command()(reproduce_speaker.speaker)
 app.add_typer(reproduce, name="reproduce")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"earwitness {version('earwitness')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
     """Run the command."""
     progress.show()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a file name that the terminal cannot show
     try:
         app(prog_name="earwitness")
     except (EarwitnessError, OSError) as error:

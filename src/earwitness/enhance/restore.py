@@ -98,11 +98,11 @@ def _restore(name: str, samples: Array, method: str, model: PathLike | None) -> 
         if samples.shape[1] != 2 or one_signal(samples[:, 0], samples[:, 1]):
             raise AudioError(name, f"does not hold two different channels, which {method} needs")
         track = ica_speech(samples) if method == "ica" else extract_talker(samples, Track(samples[:, 0]))
-        return track.signal, [f"two microphones, separated by {method}"], bool(track.presence.sure.any())
+        return track.signal, [f"two microphones, separated by {method}"], track.presence.credible
     signals, done, found = [], [], listen(samples)
     for heard in found:
         noisy = method == "autoencoder" or (snr_db(heard.track) < CLEAN_DB and not heard.separated)
         signals.append(autoencoder.denoise(heard.track.signal, model) if noisy else heard.track.signal)
         done += [heard.method] if heard.method else []
         done += ["denoised by the autoencoder"] if noisy else [] if heard.separated else ["left as it is where clean"]
-    return np.sum(signals, 0), done, any(heard.track.presence.sure.any() for heard in found)
+    return np.sum(signals, 0), done, any(heard.track.presence.credible for heard in found)

@@ -16,7 +16,9 @@ from earwitness.models.file import shipped_model
 from earwitness.models.network import Network
 
 STEP = 4  # frames to one step of the network
-SURE_LOG_ODDS = 0.85
+LIKELY, CERTAIN = 0.85, 3.0  # log odds
+CERTAIN_FRAMES = 100
+SPOKEN_SHARE = 0.4
 SILENT_POWER = 1e-9  # of a frame's mean band, as a share of the track's mean
 
 
@@ -39,9 +41,11 @@ class Presence:
         return self.log_odds > 0
 
     @property
-    def sure(self) -> Array:
-        """The frames that are speech with a probability of 0.7 or more."""
-        return self.log_odds > SURE_LOG_ODDS
+    def credible(self) -> bool:
+        """Whether anyone speaks at all. In noise alone, the frames taken for speech are both few and doubtful."""
+        speech, likely, certain = (np.count_nonzero(self.log_odds > least) for least in (0, LIKELY, CERTAIN))
+        dense = speech > SPOKEN_SHARE * np.count_nonzero(np.isfinite(self.log_odds))
+        return bool(certain >= CERTAIN_FRAMES or 2 * likely > speech or dense)
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,6 @@ class Meter:
     """Sums over the selected frames of any number of tracks."""
 
     speech_frames: int = 0
-    sure_frames: int = 0
     speech_power: float = 0
     noise_power: float = 0
     share: float = 0
@@ -53,7 +52,6 @@ class Meter:
         presence, scale = track.presence, track.peak**2
         speech = presence.speech & selected
         self.speech_frames += int(speech.sum())
-        self.sure_frames += int((presence.sure & selected).sum())
         self.speech_power += scale * float(np.einsum("tb,tb->t", track.bands, presence.share) @ selected) / BANDS
         self.noise_power += scale * float(presence.noise @ selected)
         self.share += float(presence.share.sum(1) @ speech) / BANDS

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from earwitness.audio.codecs import through_codec
-from earwitness.audio.degrade import TELEPHONE_BAND_HZ, band_limit
+from earwitness.audio.degrade import TELEPHONE_BAND_HZ, band_limit, resampled_through
 from earwitness.audio.ranges import Ranges, merge
 from earwitness.audio.stream import Facts
 from earwitness.base.errors import AudioError
@@ -22,7 +21,6 @@ from earwitness.speaker.outline import outline
 from earwitness.speaker.voices import find_voices, window_embeddings
 
 LEAST_SPEECH_S = 1.0
-LEAST_SURE_S = 0.7  # of speech that the presence network is sure of; noise alone seldom gives as much
 PAUSE_S = 0.6  # a shorter one does not end a time range
 
 
@@ -46,16 +44,17 @@ class Sample:
     def shortfall(self) -> str | None:
         """Why these frames cannot support a result, if they cannot."""
         found_s = self.meter.speech_frames / FRAME_RATE
-        if found_s and found_s < LEAST_SPEECH_S:
+        if found_s < LEAST_SPEECH_S:
             return f"holds {found_s:.1f} s of speech, and at least {LEAST_SPEECH_S:.1f} s is needed"
-        if self.meter.sure_frames / FRAME_RATE < LEAST_SURE_S:
-            return f"holds no speech that can be told from its noise, and at least {LEAST_SPEECH_S:.1f} s is needed"
         return None
 
 
 def over_telephone(track: Track) -> Track:
-    """Pass a track through a telephone's band and codec."""
-    return Track(through_codec(band_limit(track.signal, *TELEPHONE_BAND_HZ), "gsm"))
+    """Pass a track through a telephone's band.
+
+    No codec is applied: scores would then be higher against that one codec than against the rest.
+    """
+    return Track(resampled_through(band_limit(track.signal, *TELEPHONE_BAND_HZ), 8_000))
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,8 +72,8 @@ class Passage:
 
 
 def near_speech(track: Track) -> Array:
-    """Mark the frames that an engine is given."""
-    return widen(track.presence.speech, MARGIN_FRAMES)
+    """Mark the frames that an engine is given: none, in a track of noise alone."""
+    return widen(track.presence.speech & track.presence.credible, MARGIN_FRAMES)
 
 
 class Passages:

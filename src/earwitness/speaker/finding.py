@@ -49,7 +49,7 @@ def telephone_note(speakers: Sequence[Printed], asked: Voice) -> list[str]:
     """Say so if the known speech was narrowed to suit the questioned."""
     if any(needs_telephone(speaker.voice.conditions, asked.conditions) for speaker in speakers):
         return [
-            "The questioned speech has a telephone's band, so the known speech was passed through that band and GSM."
+            "The questioned speech has a telephone's band, so the known speech was passed through that band."
         ]
     return []
 

@@ -12,7 +12,7 @@ SHARED_FRAMES = 300
 def outline(track: Track, frames: Array) -> Array:
     """Return the log level, within a telephone's band, of each of the frames marked."""
     levels = track.bands[:, 10:56].sum(1)[frames]
-    logs: Array = np.log(levels + 1e-3 * levels.mean() + 1e-30).astype(np.float16)
+    logs: Array = np.log(levels + 1e-3 * levels.sum() / max(len(levels), 1) + 1e-30).astype(np.float16)
     return logs
 
 

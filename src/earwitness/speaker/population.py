@@ -105,8 +105,10 @@ def load_population(folder: PathLike, where: Mapping[str, str] | None = None) ->
         raise EarwitnessError(f"{folder}: speakers.csv has no row for the speaker {missing[0]}")
     kept = {name: files for name, files in speakers.items() if wanted.items() <= rows.get(name.casefold(), {}).items()}
     sexes = {name: rows.get(name.casefold(), {}).get("sex", "") for name in kept}
+    if any(sexes.values()) and (unstated := [name for name, sex in sexes.items() if not sex]):
+        raise EarwitnessError(f"{folder}: speakers.csv gives the sex of some speakers, but not of {unstated[0]}")
     name = str(folder) + "".join(f", {column}={value}" for column, value in wanted.items())
-    return population_of(name, Path(folder), kept, sexes if all(sexes.values()) else {})
+    return population_of(name, Path(folder), kept, sexes)
 
 
 def population_of(name: str, folder: Path, speakers: Mapping[str, list[Path]], sexes: Mapping[str, str]) -> Population:

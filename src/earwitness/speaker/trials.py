@@ -10,6 +10,7 @@ import numpy as np
 
 from earwitness.audio.ranges import parse_ranges
 from earwitness.audio.recording import Recording, Source
+from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError, EarwitnessError, UsageError
 from earwitness.base.tables import Row, read_table
 from earwitness.base.types import PathLike
@@ -56,7 +57,9 @@ def score(
 
     `channel` and `voices` apply to every recording that has no such choice of its own.
     """
-    pairs = read_trials(trials) if isinstance(trials, str | os.PathLike) else [(_own(a), _own(b)) for a, b in trials]
+    pairs = (
+        read_trials(trials) if isinstance(trials, str | os.PathLike) else [(_named(a), _named(b)) for a, b in trials]
+    )
     loaded = load_engine(engine)
     keys = {id(exhibit): _key(exhibit) for exhibit in {id(e): e for pair in pairs for e in pair}.values()}
     places: dict[object, int] = {}
@@ -98,15 +101,15 @@ def read_trials(path: PathLike) -> list[Pair]:
     return pairs
 
 
-def _own(source: Source | Exhibit) -> Exhibit:
+def _named(source: Source | Exhibit) -> Exhibit:
+    """Give an exhibit the name that its results are to carry."""
     exhibit = as_exhibit(source)
-    inner = Recording(*exhibit.source) if isinstance(exhibit.source, tuple) else exhibit.source
-    return replace(exhibit, name=exhibit.name or (inner.name if isinstance(inner, Recording) else str(inner)))
+    return exhibit if exhibit.name else replace(exhibit, name=Audio(exhibit.source).name)
 
 
 def _key(exhibit: Exhibit) -> object:
-    inner = Recording(*exhibit.source) if isinstance(exhibit.source, tuple) else exhibit.source
-    source = (id(inner.samples), inner.sample_rate) if isinstance(inner, Recording) else Path(inner).absolute()
+    inner = Audio(exhibit.source).source
+    source = (id(inner.samples), inner.sample_rate) if isinstance(inner, Recording) else inner.absolute()
     return source, exhibit.channel, exhibit.ranges, exhibit.voice, exhibit.voices
 
 

@@ -70,8 +70,9 @@ def all_faults(prints: Sequence[Voiceprint]) -> Array:
 
 
 def pair_faults(known: Array, questioned: Array) -> Array:
-    """Join the (pairs, faults) of both sides, and add how far they differ in clarity and in band."""
-    joined: Array = np.c_[known + questioned, np.abs(known - questioned)[:, [0, 3, 4]]]
+    """Join the (pairs, faults) of both sides, and add how far they differ, and what weighs more in a narrow band."""
+    both = known + questioned
+    joined: Array = np.c_[both, np.abs(known - questioned)[:, [0, 3, 4]], both[:, [0, 3]] * questioned[:, 4:]]
     return joined
 
 

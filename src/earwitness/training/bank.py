@@ -13,15 +13,14 @@ import numpy as np
 
 from earwitness.audio.recording import RATE, resample
 from earwitness.audio.simulate import Scenery, random_harm
-from earwitness.audio.stream import Audio
-from earwitness.base.errors import AudioError
-from earwitness.base.progress import log
+from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
+from earwitness.training.examples import training_signal
 
 SPEEDS = (1.0, 0.9, 1.1, 0.8, 1.2)
 PLAIN, CODED, CODED_NOISY = range(3)
-KEPT_S = 120  # of each recording
+LEAST_AUDIO_S = 60
 
 
 @dataclass(frozen=True)
@@ -56,19 +55,19 @@ def build_bank(speakers: Mapping[str, Sequence[Path]], scenery: Scenery, folder:
                 out.write(samples.data)
                 index.append((start, len(samples), speaker * len(SPEEDS) + speed, kind))
                 start += len(samples)
+    if (found_s := start / RATE / 2 / len(SPEEDS)) < LEAST_AUDIO_S:
+        raise EarwitnessError(
+            f"the corpus holds {found_s:.0f} s of usable audio, and at least {LEAST_AUDIO_S} s is needed"
+        )
     np.save(folder / "index.npy", np.array(index))
     return Bank.open(folder)
 
 
 def _copies(scenery: Scenery, job: tuple[int, Path]) -> list[tuple[int, int, Array]]:
     rng = np.random.default_rng(job[0])
-    try:
-        signal = next(Audio(job[1], channel=1).blocks(KEPT_S * RATE)).samples[:, 0]
-    except AudioError as error:
-        log.warning("left out %s", error)
-        return []
+    signal = training_signal(job[1])
     copies = []
-    for index, speed in enumerate(SPEEDS if len(signal) > RATE else ()):
+    for index, speed in enumerate(SPEEDS if len(signal) > RATE and signal.any() else ()):
         plain = resample(signal, RATE * speed, RATE)
         harm = random_harm(rng, room=0.1, microphone=0.3, noise=0.6, codec=1, snr_db=(8, 25))
         coded = harm.apply(plain, scenery, rng)

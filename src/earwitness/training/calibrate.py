@@ -41,7 +41,7 @@ class Views:
 
 
 def simulate_views(extractor: Extractor, population: Population, scenery: Scenery, *, variety: int) -> Views:
-    """Make one good known view of each session, and `variety` times one poorer known view and six questioned ones."""
+    """Make, `variety` times for each session, a good known view, a poorer one, and six questioned views."""
     spread = population.sessions[:: -(-len(population.sessions) // BABBLE_TALKERS)]
     talkers = [signal for signal in threaded(_signal, spread) if signal is not None]
     results = threaded(partial(_session_views, extractor, scenery, talkers, variety), enumerate(population.sessions))
@@ -100,7 +100,7 @@ def _session_views(
     def sample(heard: Track, frames_of: Track) -> Sample:
         return Sample(extractor).add(heard, near_speech(frames_of))
 
-    known = [view(15, 40, Harm())]
+    known = [view(15, 40, Harm()) for _ in range(variety)]
     known += [
         view(2, 30, random_harm(rng, room=0.15, microphone=0.2, noise=0.6, snr_db=(-8, 25))) for _ in range(variety)
     ]

@@ -51,6 +51,15 @@ class Examples:
             yield from ((speaker * len(SPEEDS) + speed, measure) for speed, measure in measures)
 
 
+def training_signal(file: Path) -> Array:
+    """Return the start of a file's first channel, or else a moment of silence and a note on why."""
+    try:
+        return next(Audio(file, channel=1).blocks(KEPT_S * RATE)).samples[:, 0]
+    except AudioError as error:
+        log.warning("left out %s", error)
+        return np.zeros(RATE // 2, np.float32)
+
+
 def at_own_speed(labels: Array) -> Array:
     """Tell which labels are real voices."""
     real: Array = labels % len(SPEEDS) == 0
@@ -71,11 +80,7 @@ def _measured(
     task: Callable[[Track], Measure], scenery: Scenery, copies: float, job: tuple[int, Path]
 ) -> list[tuple[int, Measure]]:
     rng = np.random.default_rng(job[0])
-    try:
-        signal = next(Audio(job[1], channel=1).blocks(KEPT_S * RATE)).samples[:, 0]
-    except AudioError as error:
-        log.warning("left out %s", error)
-        return []
+    signal = training_signal(job[1])
     measures = []
     for index, speed in enumerate(SPEEDS if Track(signal).presence.speech.sum() >= LEAST_SPEECH_FRAMES else ()):
         voice = resample(signal, RATE * speed, RATE)

@@ -100,7 +100,10 @@ def speaker_model(name: str, engine: str, arrays: Mapping[str, Array]) -> Model:
 def with_backend(network: dict[str, Array], examples: Examples) -> dict[str, Array]:
     """Return a network's arrays with those of a back end fitted to it."""
     extractor = CompactExtractor(network)
-    labels, embeddings = zip(*examples.measure(partial(_embedding, extractor), "Embeddings", here=True), strict=True)
+    measured = list(examples.measure(partial(_embedding, extractor), "Embeddings", here=True))
+    if len({label for label, _ in measured}) < FEWEST_SPEAKERS:
+        raise EarwitnessError("too few of the corpus's recordings hold a second of speech; add speakers or speech")
+    labels, embeddings = zip(*measured, strict=True)
     backend = fit_backend(np.array(embeddings), np.array(labels), len(embeddings[0]), at_own_speed(np.array(labels)))
     return prefixed("compact", network) | prefixed("backend", vars(backend))
 

@@ -1,0 +1,61 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import earwitness
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples_in(page):
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL)
+    return [(language, code) for language, code in blocks if "examples/" in code]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=lambda page: page.name)
+def test_the_examples_run(run, examples, tmp_path, page):
+    (tmp_path / "examples").symlink_to(examples)
+    for language, code in examples_in(page):
+        lines = (
+            [shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines()]
+            if language == "sh"
+            else []
+        )
+        for words in lines or [["python", "-c", code]]:
+            if words[0] == "earwitness":
+                done = run(*words[1:], cwd=tmp_path)
+                assert done.stdout or done.stderr
+            elif words[0] == "python":
+                assert subprocess.run(
+                    [sys.executable, *words[1:]], cwd=tmp_path, capture_output=True, check=True
+                ).stdout
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in [*PAGES, *ROOT.glob("src/earwitness/models/shipped/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor and target.exists() else []
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append((page.name, path, anchor))
+    assert broken == []
+
+
+def test_every_public_name_exists_and_is_documented():
+    manual = (ROOT / "docs/api.md").read_text()
+    assert [name for name in earwitness.__all__ if not (getattr(earwitness, name).__doc__ and name in manual)] == []
+
+
+def test_a_comparison_loads_no_heavy_library(examples):
+    script = "import sys, earwitness; earwitness.compare(*sys.argv[1:]); print(*sys.modules)"
+    words = [sys.executable, "-c", script, examples / "interview.m4a", examples / "call.opus"]
+    loaded = set(subprocess.run(words, capture_output=True, text=True, check=True).stdout.split())
+    assert "onnxruntime" in loaded
+    assert not loaded & {"torch", "sklearn", "matplotlib", "huggingface_hub", "distributed"}
