@@ -54,7 +54,6 @@ def hours(folder):
         recording = long_recording(folder / "long.wav", 3_600 * count)
         report(f"`compare`, {count} h", "compare", "--known", known, "--questioned", recording, *ENGINE)
         report(f"`enhance`, {count} h", "enhance", recording, folder / "out.wav")
-        report(f"`device scan`, {count} h", "device", "scan", recording)
 
 
 def main(parts=(archives, million, hours)):

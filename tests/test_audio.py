@@ -8,6 +8,7 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import signal
 
 import earwitness
 from earwitness import AudioError
@@ -142,6 +143,13 @@ def test_a_codec_changes_the_samples_and_keeps_length_and_level(speech, name):
     assert coded.shape == original.shape
     assert coded.std() == pytest.approx(original.std(), rel=0.25)
     assert not np.allclose(coded, original, atol=1e-3)
+
+
+@pytest.mark.parametrize(("band", "kind", "order"), [([300, 3_400], "bandpass", 4), (5_000, "lowpass", 12)])
+def test_the_band_filter_agrees_with_scipy(speech, band, kind, order):
+    expected = signal.sosfilt(signal.butter(order, band, kind, fs=16_000, output="sos"), speech["call"])
+    ours = degrade.band_limit(speech["call"], *(band if kind == "bandpass" else (0, band)), order=order)
+    np.testing.assert_allclose(ours, expected, atol=1e-4)
 
 
 @given(st.floats(-20, 40))

@@ -1,13 +1,16 @@
 """Simulated harm to a mono 16 kHz signal: noise, rooms, microphones and lines. All randomness comes from `rng`."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
+from scipy import fft
 
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
 
 TELEPHONE_BAND_HZ = (300.0, 3400.0)
+RINGING = 4_096  # samples, after which a filter has died away
 
 
 def noise_at_snr(speech: Array, noise: Array, snr_db: float) -> Array:
@@ -32,12 +35,25 @@ def convolve(signal: Array, response: Array) -> Array:
 
 
 def band_limit(signal: Array, low_hz: float, high_hz: float, *, order: int = 4) -> Array:
-    """Pass a signal through a Butterworth band-pass; a `low_hz` of 0 makes it a low-pass."""
-    from scipy.signal import butter, sosfilt
+    """Pass a signal through a Butterworth band-pass; a `low_hz` of 0 makes it a low-pass.
 
-    band, kind = ([low_hz, high_hz], "bandpass") if low_hz else (high_hz, "lowpass")
-    result: Array = sosfilt(butter(order, band, kind, fs=RATE, output="sos"), signal)
-    return result.astype(np.float32)
+    The filter is applied as its frequency response, since importing scipy.signal would double the time of a search.
+    """
+    size = fft.next_fast_len(len(signal) + RINGING, real=True)
+    result: Array = fft.irfft(fft.rfft(signal, size) * _butterworth(low_hz, high_hz, order, size), size)[: len(signal)]
+    return result.astype(np.float32, copy=False)
+
+
+@lru_cache(maxsize=4)
+def _butterworth(low_hz: float, high_hz: float, order: int, size: int) -> Array:
+    """Return the analogue prototype's response at the frequencies that the bilinear transform gives the bins."""
+    low, high = np.tan(np.pi / RATE * np.array([low_hz, high_hz]))
+    warped = np.tan(np.pi * np.fft.rfftfreq(size).clip(1e-7, 0.5 - 1e-7))
+    prototype = (1j * (warped - low * high / warped) / (high - low)).astype(np.complex64)
+    response = np.ones_like(prototype)
+    for pole in np.exp(0.5j * np.pi * (1 + np.arange(1, 2 * order, 2) / order)).astype(np.complex64):
+        response /= prototype - pole
+    return response
 
 
 def resampled_through(signal: Array, sample_rate: float) -> Array:
@@ -48,8 +64,6 @@ def resampled_through(signal: Array, sample_rate: float) -> Array:
 
 def shaped_noise(power: Array, length: int, rng: np.random.Generator) -> Array:
     """Make steady Gaussian noise whose spectrum is `power`, given at even steps from 0 to 8 kHz."""
-    from scipy import fft
-
     size = fft.next_fast_len(length, real=True)
     spectrum = fft.rfft(rng.standard_normal(size, np.float32))
     spectrum *= np.sqrt(np.interp(np.linspace(0, 1, len(spectrum)), np.linspace(0, 1, len(power)), power))

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,7 @@ class Audio:
 
     def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Block]:
         """Yield blocks of `size` frames. The last takes the remainder, so it holds up to 1.5 times as many."""
+        _keep_freed_memory()
         with self._open() as (found, chunks):
             self.codec = found.codec
             if self.channel is not None and not 1 <= self.channel <= found.channels:
@@ -146,6 +148,12 @@ class Audio:
         for chunk in chunks:
             yield resampler.resample_chunk(np.ascontiguousarray(chunk))
         yield resampler.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once it has freed one large block, glibc keeps smaller ones for reuse, and analysis stops faulting pages in."""
+    np.empty(30 << 20, np.uint8)
 
 
 def _cut(chunks: Iterator[Array], size: int) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
@@ -44,7 +44,6 @@ class MonoAudio:
     """The channel that the user chose; else the first that is alive where the recording's sound begins."""
 
     def __init__(self, audio: Audio) -> None:
-        _keep_freed_memory()
         self.audio = audio
         self._index: int | None = None
 
@@ -64,12 +63,6 @@ class MonoAudio:
             silent = facts.peak_dbfs <= -200
             raise AudioError(name, "is silent" if silent else "holds too little speech, by which a microphone is heard")
         return Exhibit(facts, self.audio.channel or (self._index or 0) + 1, meter.conditions(), merge(speech, PAUSE_S))
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Once it has freed one large block, glibc keeps smaller ones for reuse, and segments stop faulting pages in."""
-    np.empty(30 << 20, np.uint8)
 
 
 def read_signals(files: Sequence[Path]) -> list[Array]:

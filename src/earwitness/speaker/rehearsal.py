@@ -22,7 +22,7 @@ from earwitness.speaker.setting import Target
 from earwitness.speaker.voiceprint import Voiceprint, from_directions, score_pairs, voiceprints
 
 QUESTIONED_EXCERPTS = 3
-QUESTIONED_SPEECH_S = 20  # of one session, over all its excerpts
+QUESTIONED_SPEECH_S = 18  # of one session, over all its excerpts
 SESSIONS_AT_ONCE = 4
 LEAST_GAIN = 0.01  # in Cllr, for the back end to be adapted
 

@@ -16,7 +16,7 @@ from earwitness.features.quality import NARROW_HZ, Conditions, Meter
 from earwitness.features.spectrum import BIN_HZ, FRAME_RATE
 from earwitness.speaker.exhibit import near_speech
 
-MOST_SPEECH_S = 24  # in one excerpt; more changes little, and validating on less errs on the safe side
+MOST_SPEECH_S = 16  # in one excerpt; more changes little, and validating on less errs on the safe side
 CLEAN_DB = 30  # no noise is added to reach an SNR above this
 SNR_SLACK_DB, BAND_SLACK_HZ = 1.5, 700  # a recording this near the target is left alone
 PINK = 1 / np.maximum(BIN_HZ, 100)
