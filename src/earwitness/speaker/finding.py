@@ -48,9 +48,7 @@ def built_in_finding(engine: Engine, speakers: Sequence[Printed], asked: Printed
 def telephone_note(speakers: Sequence[Printed], asked: Voice) -> list[str]:
     """Say so if the known speech was narrowed to suit the questioned."""
     if any(needs_telephone(speaker.voice.conditions, asked.conditions) for speaker in speakers):
-        return [
-            "The questioned speech has a telephone's band, so the known speech was passed through that band."
-        ]
+        return ["The questioned speech has a telephone's band, so the known speech was passed through that band."]
     return []
 
 
