@@ -50,7 +50,7 @@ def _butterworth(low_hz: float, high_hz: float, order: int, size: int) -> Array:
     low, high = np.tan(np.pi / RATE * np.array([low_hz, high_hz]))
     warped = np.tan(np.pi * np.fft.rfftfreq(size).clip(1e-7, 0.5 - 1e-7))
     prototype = (1j * (warped - low * high / warped) / (high - low)).astype(np.complex64)
-    response = np.ones_like(prototype)
+    response: Array = np.ones_like(prototype)
     for pole in np.exp(0.5j * np.pi * (1 + np.arange(1, 2 * order, 2) / order)).astype(np.complex64):
         response /= prototype - pole
     return response
