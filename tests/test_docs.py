@@ -26,7 +26,7 @@ def test_the_examples_run(run, examples, tmp_path, page):
             if language == "sh"
             else []
         )
-        for words in lines or [["python", "-c", code]]:
+        for words in filter(None, lines or [["python", "-c", code]]):
             if words[0] == "earwitness":
                 done = run(*words[1:], cwd=tmp_path)
                 assert done.stdout or done.stderr
