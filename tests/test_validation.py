@@ -106,7 +106,12 @@ def test_the_cases_noise_is_taken_from_its_pauses_without_the_voice(speech, rng)
 
 
 def test_only_what_is_lacking_is_added(speech, rng):
-    clean, target = speech["john2"], Target(speech_s=8, snr_db=5, bandwidth_hz=3_800, codec="gsm", from_case=True)
+    clean, target = (
+        speech["john2"],
+        Target(
+            speech_s=8, snr_db=5, bandwidth_hz=3_800, codec="gsm", from_case=True, spectrum=1.0 * (np.arange(257) < 110)
+        ),
+    )
     for snr_db in (60, 9):
         session = Track(
             clean + degrade.noise_at_snr(clean, degrade.shaped_noise(target.spectrum, len(clean), rng), snr_db)

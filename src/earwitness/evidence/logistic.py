@@ -44,11 +44,16 @@ def apply_logistic(coefficients: Array, scores: Array | float) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """Scores, with `first` and `second` numbering the speakers on each side from 0."""
+    """Scores, with `first` and `second` numbering the speakers on each side from 0.
+
+    With `rising`, a higher score means more alike. Trials that say otherwise are mislabelled or hopeless, and give
+    ratios of 1 in place of reversed ones.
+    """
 
     scores: Array
     first: Array
     second: Array
+    rising: bool = False
 
     @property
     def same(self) -> Array:
@@ -64,7 +69,8 @@ class Trials:
     def fit(self, weights: Array | None = None, start: Array | None = None) -> Array:
         """Fit to the trials, or to a weighted choice of them."""
         weights = np.ones(len(self.scores)) if weights is None else weights
-        return fit_logistic(self.scores, self.same, weights, PRIOR_SPEAKERS / self.speakers, start)
+        fitted = fit_logistic(self.scores, self.same, weights, PRIOR_SPEAKERS / self.speakers, start)
+        return np.zeros(2) if self.rising and fitted[0] < 0 else fitted
 
     def cross_validated(self) -> Array:
         """Return each trial's log10 ratio from a fit that saw neither of its speakers."""

@@ -10,6 +10,7 @@ from earwitness.audio.ranges import within
 from earwitness.audio.recording import RATE
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Array
+from earwitness.base.workers import single_threaded
 from earwitness.features.presence import runs, widen
 from earwitness.features.quality import pooled
 from earwitness.features.spectrum import BANDS, BIN_HZ, FFT_SIZE, FRAME_RATE, SPEECH_HOP, nearest_bands
@@ -28,6 +29,7 @@ GUARD_FRAMES = 15  # kept clear of any such frame
 SHORTEST_PAUSE_FRAMES = 15
 LEAST_BACKGROUND_S, MOST_BACKGROUND_S = 1.5, 120
 LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
+HOPEFUL_SNR_DB = -5
 TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that the engines use
 FADE = np.linspace(0, 1, 80, dtype=np.float32)
 
@@ -39,13 +41,14 @@ def measured_target(exhibits: Sequence[Exhibit], examined: Sequence[Examined], v
     facts, ranges = examined[worst].analysis.facts, voices[worst].voice.ranges
     pauses: list[Array] = []
     spectrum = np.zeros(len(BIN_HZ))
-    for passage in Passages(exhibits[worst]):
-        speaks = within(ranges, (passage.start + np.arange(len(passage.allowed))) / FRAME_RATE).any()
-        if speaks and voices[worst].voice.channel in (None, passage.heard.channel + 1):
-            pauses += _pauses(passage)
-            spectrum += _noise_spectrum(passage)
-        if sum(map(len, pauses)) > MOST_BACKGROUND_S * RATE:
-            break
+    with single_threaded():
+        for passage in Passages(exhibits[worst]):
+            speaks = within(ranges, (passage.start + np.arange(len(passage.allowed))) / FRAME_RATE).any()
+            if speaks and voices[worst].voice.channel in (None, passage.heard.channel + 1):
+                pauses += _pauses(passage)
+                spectrum += _noise_spectrum(passage)
+            if sum(map(len, pauses)) > MOST_BACKGROUND_S * RATE:
+                break
     enough = (
         sum(map(len, pauses)) >= LEAST_BACKGROUND_S * RATE and voices[worst].voice.conditions.snr_db >= LEAST_SNR_DB
     )
@@ -99,6 +102,8 @@ class Case:
         score, log10_lr = (float(values[0]) for values in rehearsal.weigh([joined], [asked.print]))
         low, high = rehearsal.bounded(np.array(rehearsal.trials.interval(score))).tolist()
         notes += validation.bound_note(log10_lr)
+        if min(known.snr_db, questioned.snr_db) < HOPEFUL_SNR_DB:
+            notes.append("In noise this loud the simulation is easier than the case, so the validation is too hopeful.")
         return Finding(asked.voice, log10_lr, round(score, 4), (low, high), validation, tuple(notes))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from earwitness.audio.recording import Source
 from earwitness.audio.stream import Facts
+from earwitness.base.workers import single_threaded
 from earwitness.speaker.analysis import Voice, analyse, nothing_heard
 from earwitness.speaker.exhibit import Exhibit, as_exhibit
 
@@ -22,7 +23,8 @@ class Inspection(Facts):
 
 def inspect(recording: Source | Exhibit) -> Inspection:
     """Describe a recording. Raises `AudioError` only if it cannot be read."""
-    analysis, parts = analyse(as_exhibit(recording), None)
+    with single_threaded():
+        analysis, parts = analyse(as_exhibit(recording), None)
     shortfalls = [part.sample.shortfall for part in parts] or [nothing_heard(analysis).cause]
     conditions = analysis.conditions
     return Inspection(

@@ -80,7 +80,7 @@ def rehearse(
     def trials(shifts: list[Array] | None) -> Trials:
         known, asked = _adapted(engine, sides, shifts)
         scores = score_pairs([*known, *asked], left, len(known) + right)[0]
-        return Trials(scores, population.speaker_numbers(first), population.speaker_numbers(second))
+        return Trials(scores, population.speaker_numbers(first), population.speaker_numbers(second), rising=True)
 
     with single_threaded():
         means = [np.mean([each.direction for each in side], 0) for side in sides]
