@@ -28,10 +28,13 @@ def sexes():
     return dict(csv.reader((REFERENCE / "speakers.csv").read_text().splitlines()))
 
 
-def noisy(speech, snr_db, rng):
-    """Add one of the kit's test noises."""
-    noises = sounds(KIT / "noise/test")
-    noise = degrade.excerpt(noises[rng.integers(len(noises))], len(speech), rng)
+def noises():
+    return sounds(KIT / "noise/test")
+
+
+def noisy(speech, snr_db, rng, noise=None):
+    """Add a noise, or else any of the kit's test noises."""
+    noise = degrade.excerpt(noises()[rng.integers(len(noises()))] if noise is None else noise, len(speech), rng)
     return speech + degrade.noise_at_snr(speech, noise, snr_db)
 
 

@@ -3,11 +3,13 @@ import numpy as np
 import pyroomacoustics
 import pytest
 import soundfile
+from sklearn.decomposition import FastICA
 
 import earwitness
 from earwitness import AudioError, EarwitnessError, Exhibit
 from earwitness.audio import degrade
 from earwitness.enhance.channels import listen
+from earwitness.enhance.ica import independent_components
 
 RATE = 16_000
 
@@ -59,7 +61,6 @@ def test_separation_is_never_worse_than_the_better_channel(speech, rng, snr_db):
 
 
 def test_in_a_room_the_beamformer_beats_fastica_and_auxiva(speech, rng):
-    from earwitness.enhance.ica import independent_components
     from earwitness.features.spectrum import istft, stft
 
     talker, pair = room_pair(speech["john2"][: 10 * RATE], -5, rng)
@@ -137,3 +138,11 @@ def test_enhance_refuses_and_writes_nothing(speech, wav, tmp_path):
         with pytest.raises(EarwitnessError, match=cause):
             earwitness.enhance_speech(source, tmp_path / out, method=method)
     assert list(tmp_path.iterdir()) == [mono]
+
+
+@pytest.mark.parametrize("snr_db", [-10, 10])
+def test_fastica_agrees_with_scikit_learn(speech, rng, snr_db):
+    pair = paper_pair(speech["john2"][: 5 * RATE], snr_db, rng)
+    theirs = FastICA(algorithm="deflation", fun="exp", w_init=np.eye(2), tol=1e-7)
+    expected = theirs.fit_transform(pair.astype(float)) * theirs.mixing_[0]
+    np.testing.assert_allclose(independent_components(pair), expected, atol=1e-3 * pair.std())

@@ -4,11 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lir.algorithms import bayeserror
 from llreval.quick_eval import scoreslabels_2_eer_cllr_mincllr
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from earwitness.evidence.bounds import elub
 from earwitness.evidence.calibration import fit_calibration
-from earwitness.evidence.logistic import Trials, apply_logistic, fit_logistic
+from earwitness.evidence.logistic import FLOOR_PULL, Trials, apply_logistic, fit_logistic
 from earwitness.evidence.metrics import cllr, performance
 from earwitness.evidence.verbal import ratio_text, times, verbal
 
@@ -52,11 +53,35 @@ def test_saying_nothing_costs_one_bit():
 
 
 @given(seeds)
-def test_logistic_regression_agrees_with_scikit_learn(seed):
-    scores, same = ratios(seed, 500)
+def test_logistic_regression_agrees_with_scikit_learn_where_no_pair_strays(seed):
+    scores, same = ratios(seed, 5_000)
     theirs = LogisticRegression(C=1e12, class_weight="balanced", tol=1e-10).fit(scores[:, None], same)
-    ours = fit_logistic(scores, same, np.ones(500), prior=0)
-    np.testing.assert_allclose(ours, [theirs.coef_[0, 0], theirs.intercept_[0]], rtol=2e-3, atol=2e-3)
+    ours = apply_logistic(fit_logistic(scores, np.array([[~same, same]]), 0, np.array([0, 0, -5]))[0], scores)
+    assert cllr(ours, same) == pytest.approx(
+        cllr(theirs.decision_function(scores[:, None]) / np.log(10), same), abs=6e-3
+    )
+
+
+@given(seeds)
+def test_the_fit_is_the_minimum_that_scipy_finds(seed):
+    scores, same = ratios(seed, 1_000)
+    scores[np.flatnonzero(same)[:20]] = scores[~same][:20]
+
+    def cost(coefficients):
+        return (
+            2 * np.log(2) * cllr(apply_logistic(coefficients, scores), same)
+            + FLOOR_PULL / 2 * (coefficients[2] + 5) ** 2
+        )
+
+    ours = fit_logistic(scores, np.array([[~same, same]]), 0, np.array([0, 0, -5]))[0]
+    assert cost(ours) < minimize(cost, [2, 0, -2]).fun + 1e-5
+
+
+def test_a_few_changed_voices_set_the_floor_and_leave_the_slope(rng):
+    first, second = np.repeat(np.indices((40, 40)).reshape(2, -1), 30, axis=1)
+    trials = Trials(rng.normal(3.0 * ((first == second) & (first >= 4))), first, second)
+    slope, _, floor = trials.coefficients
+    assert (slope, np.exp(floor)) == pytest.approx((3, 0.1), rel=0.2)
 
 
 def test_perfect_separation_gives_modest_ratios(rng):
@@ -69,15 +94,18 @@ def test_each_pair_is_judged_by_a_fit_without_its_speakers(rng):
     trials = speaker_trials(rng)
     held = np.isin(trials.first, (2, 7)) & (trials.first + trials.second == 9)
     seen = ~np.isin(trials.first, (2, 7)) & ~np.isin(trials.second, (2, 7))
-    expected = apply_logistic(trials.fit(seen * 1.0), trials.scores[held])
-    np.testing.assert_allclose(trials.cross_validated()[held], expected, atol=2e-3)
+    expected = apply_logistic(
+        Trials(trials.scores[seen], trials.first[seen], trials.second[seen]).coefficients, trials.scores[held]
+    )
+    np.testing.assert_allclose(trials.cross_validated()[held], expected, atol=0.03)
+    assert np.abs(apply_logistic(trials.coefficients, trials.scores[held]) - expected).max() > 0.06
 
 
 def test_the_interval_holds_the_ratio_and_narrows_with_more_speakers(rng):
     widths = []
     for trials in (speaker_trials(rng, 10), speaker_trials(rng, 50, 2)):
         low, high = trials.interval(3.0)
-        assert low < apply_logistic(trials.fit(), 3.0) < high
+        assert low < apply_logistic(trials.coefficients, 3.0) < high
         widths.append(high - low)
     assert widths[1] < widths[0]
 

@@ -9,12 +9,13 @@ import earwitness
 from earwitness import EarwitnessError, Exhibit, Setting, UsageError
 from earwitness.audio import degrade
 from earwitness.features.presence import Track
+from earwitness.features.spectrum import speech_spectra
 from earwitness.speaker.casework import measured_target
 from earwitness.speaker.compare import accepted
 from earwitness.speaker.engine import load_engine
 from earwitness.speaker.examine import Request
 from earwitness.speaker.population import load_population
-from earwitness.speaker.setting import Target
+from earwitness.speaker.setting import Noise, Target
 
 RATE = 16_000
 
@@ -24,10 +25,10 @@ def population(examples, tmp_path):
     return shutil.copytree(examples / "population", tmp_path / "population")
 
 
-def target_of(samples):
+def target_of(samples, population):
     exhibit = Exhibit((samples, RATE))
     examined = accepted(load_engine(), [Request(exhibit)])
-    return measured_target([exhibit], examined, examined[0].voices)
+    return measured_target([exhibit], examined, examined[0].voices, load_population(population))
 
 
 def test_a_case_is_calibrated_on_its_population_repeatably(run, examples):
@@ -93,29 +94,38 @@ def test_speakers_are_filtered_and_paired_across_sessions_within_a_sex(populatio
     assert all(one != other and one.group == other.group for one, other in pairs)
 
 
-def test_the_cases_noise_is_taken_from_its_pauses_without_the_voice(speech, rng):
+def test_the_cases_noise_is_taken_from_its_pauses_without_the_voice(speech, rng, population):
     clean = np.concatenate(
         [part for start in (0, 5, 10) for part in (speech["john2"][start * RATE :][: 4 * RATE], np.zeros(2 * RATE))]
     )
     noise = degrade.noise_at_snr(clean, degrade.shaped_noise(1 / np.arange(1, 99), len(clean), rng), 12)
-    target = target_of(clean + noise)
-    assert len(target.background) > 3 * RATE
-    assert target.background.std() == pytest.approx(noise.std(), rel=0.06)  # speech would be four times as strong
-    assert not Track(target.background).presence.credible
-    assert target_of(clean + 8 * noise).background is None
+    target = target_of(clean + noise, population)
+    assert len(target.noise.samples) > 3 * RATE
+    assert target.noise.samples.std() == pytest.approx(noise.std(), rel=0.06)  # speech would be four times as strong
+    assert not Track(target.noise.samples).presence.credible
+
+
+def test_loud_noise_is_imitated_in_spectrum_and_rhythm_without_the_voice(speech, rng, population):
+    clean = speech["interview"][: 12 * RATE]
+    bursts = np.repeat(np.resize([1, 0.05], 12), RATE)
+    noise = bursts * degrade.shaped_noise(1 / np.arange(1, 258), len(clean), rng)
+    noise = degrade.noise_at_snr(clean, noise, -6).astype("f")
+    made = target_of(clean + noise, population).noise
+    assert "babble" in made.name
+    spectra = [np.log(speech_spectra(signal).mean(0))[4:200] for signal in (noise, made.samples)]
+    assert np.corrcoef(*spectra)[0, 1] > 0.9
+    quiet, loud = np.percentile(made.samples.reshape(-1, RATE // 5).std(1), [25, 75])
+    assert loud > 5 * quiet
+    stranger = speech["stranger"]
+    mixed = stranger + degrade.noise_at_snr(stranger, made.samples[: len(stranger)], -6)
+    assert earwitness.compare((speech["call"], RATE), Exhibit((mixed, RATE), voices=1)).log10_lr < 0
 
 
 def test_only_what_is_lacking_is_added(speech, rng):
-    clean, target = (
-        speech["john2"],
-        Target(
-            speech_s=8, snr_db=5, bandwidth_hz=3_800, codec="gsm", from_case=True, spectrum=1.0 * (np.arange(257) < 110)
-        ),
-    )
+    clean, noise = speech["john2"], degrade.shaped_noise(1.0 * (np.arange(257) < 110), 30 * RATE, rng)
+    target = Target(speech_s=8, snr_db=5, bandwidth_hz=3_800, codec="gsm", noise=Noise(noise, "hiss", from_case=True))
     for snr_db in (60, 9):
-        session = Track(
-            clean + degrade.noise_at_snr(clean, degrade.shaped_noise(target.spectrum, len(clean), rng), snr_db)
-        )
+        session = Track(clean + degrade.noise_at_snr(clean, noise[: len(clean)], snr_db))
         ((excerpt, _),) = Target(speech_s=8, snr_db=5).excerpts(session, "pcm_s16le", 1, rng)
         found = earwitness.inspect((excerpt.signal, RATE))
         assert (found.snr_db, found.net_speech_s) == pytest.approx((5, 8), abs=1.3)

@@ -62,13 +62,17 @@ def resampled_through(signal: Array, sample_rate: float) -> Array:
     return np.pad(returned, (0, len(signal) - len(returned)))
 
 
+def coloured(signal: Array, power: Array) -> Array:
+    """Multiply a signal's power spectrum by `power`, given at even steps from 0 to 8 kHz."""
+    spectrum = fft.rfft(signal)
+    spectrum *= np.sqrt(np.interp(np.linspace(0, 1, len(spectrum)), np.linspace(0, 1, len(power)), power))
+    result: Array = fft.irfft(spectrum, len(signal))
+    return result
+
+
 def shaped_noise(power: Array, length: int, rng: np.random.Generator) -> Array:
     """Make steady Gaussian noise whose spectrum is `power`, given at even steps from 0 to 8 kHz."""
-    size = fft.next_fast_len(length, real=True)
-    spectrum = fft.rfft(rng.standard_normal(size, np.float32))
-    spectrum *= np.sqrt(np.interp(np.linspace(0, 1, len(spectrum)), np.linspace(0, 1, len(power)), power))
-    noise: Array = fft.irfft(spectrum, size)[:length]
-    return noise
+    return coloured(rng.standard_normal(fft.next_fast_len(length, real=True), np.float32), power)[:length]
 
 
 def synthetic_noise(length: int, rng: np.random.Generator) -> Array:
@@ -82,10 +86,11 @@ def synthetic_noise(length: int, rng: np.random.Generator) -> Array:
     return drifting
 
 
-def babble(talkers: Sequence[Array], length: int, rng: np.random.Generator) -> Array:
-    """Mix 6 to 14 excerpts of speech at equal levels."""
-    voices = [excerpt(talkers[index], length, rng) for index in rng.integers(len(talkers), size=rng.integers(6, 15))]
-    mixed: Array = np.sum([voice / (voice.std() + 1e-9) for voice in voices], axis=0)
+def babble(talkers: Sequence[Array], length: int, rng: np.random.Generator, *, voices: int | None = None) -> Array:
+    """Mix excerpts of speech at equal levels: so many `voices`, or else 6 to 14."""
+    chosen = rng.integers(len(talkers), size=voices or rng.integers(6, 15))
+    parts = [excerpt(talkers[index], length, rng) for index in chosen]
+    mixed: Array = np.sum([part / (part.std() + 1e-9) for part in parts], axis=0)
     return mixed
 
 

@@ -7,51 +7,45 @@ import numpy as np
 
 from earwitness.audio.codecs import NEAREST
 from earwitness.audio.ranges import within
-from earwitness.audio.recording import RATE
 from earwitness.base.errors import EarwitnessError
-from earwitness.base.types import Array
 from earwitness.base.workers import single_threaded
-from earwitness.features.presence import runs, widen
 from earwitness.features.quality import pooled
-from earwitness.features.spectrum import BANDS, BIN_HZ, FFT_SIZE, FRAME_RATE, SPEECH_HOP, nearest_bands
+from earwitness.features.spectrum import FRAME_RATE
+from earwitness.speaker.background import Background
 from earwitness.speaker.engine import Engine
 from earwitness.speaker.examine import Examined, Printed
-from earwitness.speaker.exhibit import Exhibit, Passage, Passages
+from earwitness.speaker.exhibit import Exhibit, Passages
 from earwitness.speaker.finding import Finding, refused, telephone_note
 from earwitness.speaker.outline import same_audio
 from earwitness.speaker.population import Population
 from earwitness.speaker.rehearsal import Taken, rehearse, take
-from earwitness.speaker.setting import Target
+from earwitness.speaker.setting import Noise, Target
 from earwitness.speaker.voiceprint import combine, needs_telephone
 
-PAUSE_LOG_ODDS = -2.0  # a frame above this may hold the voice
-GUARD_FRAMES = 15  # kept clear of any such frame
-SHORTEST_PAUSE_FRAMES = 15
 LEAST_BACKGROUND_S, MOST_BACKGROUND_S = 1.5, 120
 LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
-HOPEFUL_SNR_DB = -5
 TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that the engines use
-FADE = np.linspace(0, 1, 80, dtype=np.float32)
 
 
-def measured_target(exhibits: Sequence[Exhibit], examined: Sequence[Examined], voices: Sequence[Printed]) -> Target:
+def measured_target(
+    exhibits: Sequence[Exhibit], examined: Sequence[Examined], voices: Sequence[Printed], population: Population
+) -> Target:
     """Measure one side of a case. Of several recordings, the noisiest gives the noise and the codec."""
     conditions = pooled([each.voice.conditions for each in voices])
     worst = int(np.argmin([each.voice.conditions.snr_db for each in voices]))
-    facts, ranges = examined[worst].analysis.facts, voices[worst].voice.ranges
-    pauses: list[Array] = []
-    spectrum = np.zeros(len(BIN_HZ))
+    facts, voice, heard = examined[worst].analysis.facts, voices[worst].voice, Background()
     with single_threaded():
         for passage in Passages(exhibits[worst]):
-            speaks = within(ranges, (passage.start + np.arange(len(passage.allowed))) / FRAME_RATE).any()
-            if speaks and voices[worst].voice.channel in (None, passage.heard.channel + 1):
-                pauses += _pauses(passage)
-                spectrum += _noise_spectrum(passage)
-            if sum(map(len, pauses)) > MOST_BACKGROUND_S * RATE:
+            speaks = within(voice.ranges, (passage.start + np.arange(len(passage.allowed))) / FRAME_RATE).any()
+            if speaks and voice.channel in (None, passage.heard.channel + 1):
+                heard.add(passage)
+            if heard.pause_s > MOST_BACKGROUND_S:
                 break
-    enough = (
-        sum(map(len, pauses)) >= LEAST_BACKGROUND_S * RATE and voices[worst].voice.conditions.snr_db >= LEAST_SNR_DB
-    )
+    if heard.pause_s >= LEAST_BACKGROUND_S and voice.conditions.snr_db >= LEAST_SNR_DB:
+        noise = Noise(np.concatenate(heard.pauses), f"{heard.pause_s:.1f} s of the case's own pauses", from_case=True)
+    else:
+        name = "steady noise and babble that have the spectrum and the rise and fall of the case's noise"
+        noise = Noise(heard.imitation(population.talkers), name, from_case=True)
     bit_rate = facts.bit_rate // facts.channels if facts.bit_rate else None
     return Target(
         speech_s=conditions.net_speech_s,
@@ -60,9 +54,7 @@ def measured_target(exhibits: Sequence[Exhibit], examined: Sequence[Examined], v
         codec=NEAREST.get(facts.codec) if (bit_rate or 0) <= TRANSPARENT_BIT_RATE else None,
         stored_codec=facts.codec,
         bit_rate=bit_rate,
-        background=np.concatenate(pauses) if enough else None,
-        spectrum=spectrum / (spectrum.max() + 1e-300),
-        from_case=True,
+        noise=noise,
     )
 
 
@@ -102,31 +94,8 @@ class Case:
         score, log10_lr = (float(values[0]) for values in rehearsal.weigh([joined], [asked.print]))
         low, high = rehearsal.bounded(np.array(rehearsal.trials.interval(score))).tolist()
         notes += validation.bound_note(log10_lr)
-        if min(known.snr_db, questioned.snr_db) < HOPEFUL_SNR_DB:
-            notes.append("In noise this loud the simulation is easier than the case, so the validation is too hopeful.")
         return Finding(asked.voice, log10_lr, round(score, 4), (low, high), validation, tuple(notes))
 
 
 def _own_file(member: object, exhibit: str) -> EarwitnessError:
     return EarwitnessError(f"{member}: is the case's own {exhibit}; a population must hold other speakers only")
-
-
-def _pauses(passage: Passage) -> list[Array]:
-    """Return the stretches that lie well clear of anything that may be speech, faded at both ends."""
-    track = passage.track
-    clear = ~widen(track.presence.log_odds > PAUSE_LOG_ODDS, GUARD_FRAMES) & np.isfinite(track.presence.log_odds)
-    spans = [span for span in runs(clear & passage.allowed) if span[1] - span[0] >= SHORTEST_PAUSE_FRAMES]
-    pauses = [track.signal[start * SPEECH_HOP : end * SPEECH_HOP].copy() for start, end in spans]
-    for pause in pauses:
-        pause[: len(FADE)] *= FADE
-        pause[-len(FADE) :] *= FADE[::-1]
-    return pauses
-
-
-def _noise_spectrum(passage: Passage) -> Array:
-    """Average each bin over the frames where the talker has no share in it."""
-    track = passage.track
-    frames = (~track.presence.speech + 1e-3) * passage.allowed
-    weights = ((1 - track.presence.share) ** 4 * frames[:, None])[:, nearest_bands(BANDS, FFT_SIZE)] + 1e-12
-    spectrum: Array = track.peak**2 * passage.allowed.sum() * (weights * track.power).sum(0) / weights.sum(0)
-    return spectrum

@@ -80,11 +80,11 @@ def compare(
         findings = [built_in_finding(loaded, speakers, voice) for voice in asked.voices]
     else:
         case = Case(loaded, load_population(population, where), [asked, *knowns])
-        known_target = measured_target(exhibits, knowns, speakers).overridden(known_setting)
+        known_target = measured_target(exhibits, knowns, speakers, case.population).overridden(known_setting)
         findings = []
         for voice in asked.voices:
-            target = measured_target([as_exhibit(questioned)], [asked], [voice]).overridden(questioned_setting)
-            findings.append(case.finding(speakers, voice, known_target, target))
+            target = measured_target([as_exhibit(questioned)], [asked], [voice], case.population)
+            findings.append(case.finding(speakers, voice, known_target, target.overridden(questioned_setting)))
     only = findings[0].log10_lr if len(findings) == 1 else None
     return Comparison(
         log10_lr=only,

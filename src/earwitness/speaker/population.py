@@ -11,8 +11,10 @@ from earwitness.audio.corpus import labelled
 from earwitness.audio.recording import RATE
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.files import sha256
+from earwitness.base.lazy import lazy
 from earwitness.base.tables import column_name, read_table
 from earwitness.base.types import Array, PathLike
+from earwitness.base.workers import threaded
 from earwitness.features.presence import Track
 from earwitness.speaker.exhibit import Exhibit, Passages
 
@@ -20,6 +22,7 @@ FEWEST_SPEAKERS = 10  # with two sessions or more
 MOST_SESSIONS = 4  # of one speaker, so that none outweighs the rest
 SESSION_S = 60
 MOST_TRIALS = 200_000  # of different speakers
+BABBLE_TALKERS = 12
 SEXES = {"female": "f", "male": "m"}
 
 
@@ -57,6 +60,12 @@ class Population:
     def speakers(self) -> int:
         """The number of speakers."""
         return len({session.speaker for session in self.sessions})
+
+    @lazy
+    def talkers(self) -> list[Array]:
+        """The speech of some sessions, evenly spread, to make babble of."""
+        spread = self.sessions[:: -(-len(self.sessions) // BABBLE_TALKERS)]
+        return [signal for signals in threaded(_speech, spread) for signal in signals]
 
     @property
     def pairing(self) -> str:
@@ -133,6 +142,13 @@ def sessions_of(folder: Path, files: list[Path]) -> list[list[Path]]:
     for file in files:
         sessions.setdefault(file.relative_to(folder).parts[1], []).append(file)
     return list(sessions.values())
+
+
+def _speech(session: Session) -> list[Array]:
+    try:
+        return [session.read()[0].signal]
+    except AudioError:  # reported where the session is scored
+        return []
 
 
 def _value(column: str, text: str) -> str:

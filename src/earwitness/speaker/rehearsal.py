@@ -48,7 +48,7 @@ class Rehearsal:
         """Return the scores and the bounded log10 ratios of pairs."""
         sides = _adapted(self.engine, [list(known), list(questioned)], self.shifts)
         scores = pair_scores(*(np.array([each.point for each in side]) for side in sides))
-        return scores, self.bounded(apply_logistic(self.trials.fit(), scores))
+        return scores, self.bounded(apply_logistic(self.trials.coefficients, scores))
 
     def bounded(self, log10_lr: Array) -> Array:
         """Hold ratios to what the validation supports."""
@@ -114,7 +114,7 @@ def rehearse(
 
 
 def _fitted_cllr(trials: Trials) -> float:
-    return cllr(apply_logistic(trials.fit(), trials.scores), trials.same)
+    return cllr(apply_logistic(trials.coefficients, trials.scores), trials.same)
 
 
 def _adapted(engine: Engine, sides: list[list[Voiceprint]], shifts: list[Array] | None) -> list[list[Voiceprint]]:

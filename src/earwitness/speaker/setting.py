@@ -19,7 +19,6 @@ from earwitness.speaker.exhibit import near_speech
 MOST_SPEECH_S = 16  # in one excerpt; more changes little, and validating on less errs on the safe side
 CLEAN_DB = 30  # no noise is added to reach an SNR above this
 SNR_SLACK_DB, BAND_SLACK_HZ = 1.5, 700  # a recording this near the target is left alone
-PINK = 1 / np.maximum(BIN_HZ, 100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +43,21 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    """Conditions to reach. Noise is taken from `background` if there is any, and else made with `spectrum`.
+class Noise:
+    """What to add, and what to call it. Noise `from_case` has been through the case's band and codec already."""
 
-    Noise `from_case` has already been through the case's band and codec, so it is added after them.
-    """
+    samples: Array
+    name: str
+    from_case: bool = False
+
+
+def _pink() -> Noise:
+    return Noise(degrade.shaped_noise(1 / np.maximum(BIN_HZ, 100), 40 * RATE, np.random.default_rng(0)), "pink noise")
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Conditions to reach."""
 
     speech_s: float = MOST_SPEECH_S
     snr_db: float = math.inf
@@ -56,9 +65,7 @@ class Target:
     codec: str | None = None
     stored_codec: str | None = None
     bit_rate: int | None = None
-    background: Array | None = None
-    spectrum: Array = field(default_factory=lambda: PINK)
-    from_case: bool = False
+    noise: Noise = field(default_factory=_pink)
 
     @property
     def highest_hz(self) -> float:
@@ -79,7 +86,7 @@ class Target:
             background = next(audio.blocks(300 * RATE)).samples[:, 0]
             if len(background) < RATE or not background.std():
                 raise AudioError(audio.name, "is silent or under a second long, so it cannot serve as noise")
-            target = replace(target, background=background, from_case=False)
+            target = replace(target, noise=Noise(background, f"{len(background) / RATE:.1f} s of the noise given"))
         return target
 
     def excerpts(
@@ -97,7 +104,7 @@ class Target:
         meter.add(track, near_speech(track))
         own, signal, done = meter.conditions(), track.signal, []
         noisy = self.snr_db < min(CLEAN_DB, own.snr_db - SNR_SLACK_DB)
-        if noisy and not self.from_case:
+        if noisy and not self.noise.from_case:
             signal = self._with_noise(signal, own, rng)
         if self.bandwidth_hz < own.bandwidth_hz - BAND_SLACK_HZ:
             low_hz, high_hz = (
@@ -109,16 +116,13 @@ class Target:
         if self.codec and NEAREST.get(codec) != self.codec:
             signal = through_codec(signal, self.codec, bit_rate=self.bit_rate)
             done.append("codec")
-        if noisy and self.from_case:
+        if noisy and self.noise.from_case:
             signal = self._with_noise(signal, own, rng)
         return (track if signal is track.signal else Track(signal)), done + ["noise"] * noisy
 
     def _with_noise(self, signal: Array, own: Conditions, rng: np.random.Generator) -> Array:
         """Add only the noise that is lacking."""
-        if self.background is None:
-            noise = degrade.shaped_noise(self.spectrum, len(signal), rng)
-        else:
-            noise = degrade.excerpt(self.background, len(signal), rng)
+        noise = degrade.excerpt(self.noise.samples, len(signal), rng)
         present = 10 ** (-own.snr_db / 10)
         lacking = (10 ** (-self.snr_db / 10) - present) / (1 + present)
         noisy: Array = signal + degrade.noise_at_snr(signal, noise, -10 * math.log10(lacking))
@@ -126,15 +130,9 @@ class Target:
 
     def describe(self, side: str, done: list[list[str]]) -> str:
         """Say what was done to a side's excerpts, given what `excerpts` named for each."""
-        if self.background is not None:
-            noise = f"{len(self.background) / RATE:.1f} s of " + (
-                "the case's own pauses" if self.from_case else "the noise given"
-            )
-        else:
-            noise = "steady noise with the case's noise spectrum" if self.from_case else "pink noise"
         nearest = f", the nearest to {self.stored_codec} that can be simulated" if self._stand_in else ""
         steps = {
-            "noise": f"brought to {self.snr_db:.0f} dB SNR with {noise}",
+            "noise": f"brought to {self.snr_db:.0f} dB SNR with {self.noise.name}",
             "band": f"limited to {self.bandwidth_hz / 1000:.1f} kHz",
             "codec": f"passed through {self.codec}{nearest}",
         }

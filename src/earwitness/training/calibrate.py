@@ -23,8 +23,6 @@ from earwitness.speaker.exhibit import near_speech
 from earwitness.speaker.population import Population, Session
 from earwitness.speaker.voiceprint import all_faults, from_directions, score_pairs
 
-BABBLE_TALKERS = 24
-
 
 @dataclass(frozen=True, eq=False)
 class Views:
@@ -42,9 +40,8 @@ class Views:
 
 def simulate_views(extractor: Extractor, population: Population, scenery: Scenery, *, variety: int) -> Views:
     """Make, `variety` times for each session, a good known view, a poorer one, and six questioned views."""
-    spread = population.sessions[:: -(-len(population.sessions) // BABBLE_TALKERS)]
-    talkers = [signal for signal in threaded(_signal, spread) if signal is not None]
-    results = threaded(partial(_session_views, extractor, scenery, talkers, variety), enumerate(population.sessions))
+    task = partial(_session_views, extractor, scenery, population.talkers, variety)
+    results = threaded(task, enumerate(population.sessions))
     sessions: list[int] = []
     questioned: list[int] = []
     known, embeddings, conditions = [], [], []
@@ -77,20 +74,15 @@ def calibrated(model: Model, scorer: Scorer, population: Population, views: View
     return Model("speaker", metadata, {**model.arrays, **arrays, **prefixed("domain", vars(domain))})
 
 
-def _signal(session: Session) -> Array | None:
-    try:
-        return session.read()[0].signal
-    except AudioError as error:
-        log.warning("left out %s", error)
-        return None
-
-
 def _session_views(
     extractor: Extractor, scenery: Scenery, talkers: list[Array], variety: int, job: tuple[int, Session]
 ) -> tuple[Array, list[Conditions], int]:
     """Return the embeddings and conditions of a session's views, and how many pairs of known views come first."""
-    rng, signal = np.random.default_rng(job[0]), _signal(job[1])
-    if signal is None:
+    rng = np.random.default_rng(job[0])
+    try:
+        signal = job[1].read()[0].signal
+    except AudioError as error:
+        log.warning("left out %s", error)
         return np.zeros(0), [], 0
 
     def view(shortest_s: float, longest_s: float, harm: Harm) -> Track:
