@@ -3,85 +3,60 @@
 from pathlib import Path
 
 import numpy as np
-from harness import ROOT, call, command, heading, row, scratch
+from harness import ROOT, both, costs_heading, no_fetched_engines, scratch
 from material import REFERENCE, clips, long_recording, noisy, save, sessions, trial_list
 
 import earwitness
 from earwitness.audio.recording import RATE
 
-ENGINE = ("--engine", "compact")
+KNOWN, CALL = ROOT / "examples/interview.m4a", ROOT / "examples/call.opus"
 
 
-def report(title, words, function, *arguments, **options):
-    cost = command(*words)
-    row(title, cost.seconds, cost.peak_mb, call(function, *arguments, **options))
+def with_report(questioned, path, **options):
+    earwitness.write_report(earwitness.compare(KNOWN, questioned, **options), path)
 
 
-def with_report(known, questioned, path, **options):
-    earwitness.write_report(earwitness.compare(known, questioned, engine="compact", **options), path)
+def comparing(questioned):
+    return ("compare", "--known", KNOWN, "--questioned", questioned)
+
+
+def recordings(folder):
+    rng, page, out = np.random.default_rng(0), folder / "case.html", folder / "out.wav"
+    with_report(CALL, page)  # so that the functions' imports are not timed
+    for seconds in (30, 300):
+        mono = long_recording(folder / "mono.wav", seconds)
+        speech = np.concatenate(list(sessions().values())[:3] * 3)[: seconds * RATE]
+        noise = noisy(speech, 0, rng) - speech
+        pair = save(folder / "pair.wav", np.c_[speech + noise, speech + 0.6 * noise])
+        for kind, file in (("mono", mono), ("two microphones", pair)):
+            both(f"`compare`, {seconds} s, {kind}", comparing(file), earwitness.compare, KNOWN, file)
+            both(f"`enhance`, {seconds} s, {kind}", ("enhance", file, out), earwitness.enhance_speech, file, out)
+        both(f"`compare --report`, {seconds} s", (*comparing(mono), "--report", page), with_report, mono, page)
+        both(f"`inspect`, {seconds} s", ("inspect", mono), earwitness.inspect, mono)
+
+
+def batches(folder):
+    for count in (40, 400):
+        archive = folder / str(count)
+        trials, size = trial_list(folder / "trials.csv", clips(archive, count)), f"{count} clips of 10 s"
+        both(f"`score`, {size}", ("score", trials), earwitness.score, trials)
+        both(f"`search`, {size}", ("search", KNOWN, "--in", archive), earwitness.search, KNOWN, archive)
+
+
+def populations(folder):
+    page = folder / "case.html"
+    for title, population in (("24 sessions", ROOT / "examples/population"), ("159 sessions", REFERENCE)):
+        both(f"`validate`, {title}", ("validate", population), earwitness.validate, population)
+        words = (*comparing(CALL), "--population", population, "--report", page)
+        both(f"`compare --population --report`, {title}", words, with_report, CALL, page, population=population)
 
 
 def main():
-    heading("Commands and functions", "Job", "Command (s)", "Peak memory (MB)", "Function (s)")
-    with scratch() as name:
-        folder, rng = Path(name), np.random.default_rng(0)
-        known, page, out = ROOT / "examples/interview.m4a", folder / "case.html", folder / "out.wav"
-        with_report(known, ROOT / "examples/call.opus", page)  # so that the functions' imports are not timed
-        for seconds in (30, 300):
-            mono = long_recording(folder / "mono.wav", seconds)
-            speech = np.concatenate(list(sessions().values())[:3] * 3)[: seconds * RATE]
-            noise = noisy(speech, 0, rng) - speech
-            pair = save(folder / "pair.wav", np.c_[speech + noise, speech + 0.6 * noise])
-            for kind, file in (("mono", mono), ("two microphones", pair)):
-                words = ("compare", "--known", known, "--questioned", file, *ENGINE)
-                report(f"`compare`, {seconds} s, {kind}", words, earwitness.compare, known, file, engine="compact")
-                report(f"`enhance`, {seconds} s, {kind}", ("enhance", file, out), earwitness.enhance_speech, file, out)
-            words = ("compare", "--known", known, "--questioned", mono, "--report", page, *ENGINE)
-            report(f"`compare --report`, {seconds} s", words, with_report, known, mono, page)
-            report(f"`inspect`, {seconds} s", ("inspect", mono), earwitness.inspect, mono)
-        for count in (40, 400):
-            trials = trial_list(folder / "trials.csv", clips(folder / str(count), count))
-            report(
-                f"`score`, {count} clips of 10 s",
-                ("score", trials, *ENGINE),
-                earwitness.score,
-                trials,
-                engine="compact",
-            )
-            words = ("search", known, "--in", folder / str(count), *ENGINE)
-            report(
-                f"`search`, {count} clips of 10 s",
-                words,
-                earwitness.search,
-                known,
-                folder / str(count),
-                engine="compact",
-            )
-        for title, population in (("24 sessions", ROOT / "examples/population"), ("159 sessions", REFERENCE)):
-            report(
-                f"`validate`, {title}",
-                ("validate", population, *ENGINE),
-                earwitness.validate,
-                population,
-                engines=["compact"],
-            )
-        asked = ROOT / "examples/call.opus"
-        words = (
-            "compare",
-            "--known",
-            known,
-            "--questioned",
-            asked,
-            "--population",
-            REFERENCE,
-            "--report",
-            page,
-            *ENGINE,
-        )
-        report(
-            "`compare --population --report`, 59 speakers", words, with_report, known, asked, page, population=REFERENCE
-        )
-        report("`models list`", ("models", "list"), earwitness.list_models)
+    costs_heading("Commands and functions")
+    with scratch() as name, no_fetched_engines(name):
+        for part in (recordings, batches, populations):
+            part(Path(name))
+        both("`models list`", ("models", "list"), earwitness.list_models)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 ROOT = Path(__file__).resolve().parents[1]
 KIT = Path(os.environ.get("EARWITNESS_KIT", ROOT.parent / "shared" / "data"))
@@ -59,6 +60,22 @@ def call(function, *arguments, repeats=1, **options):
 def scratch():
     """A temporary folder, for use in a `with`."""
     return tempfile.TemporaryDirectory(prefix="earwitness-benchmark-")
+
+
+def no_fetched_engines(folder):
+    """Keep the user's fetched engines out of a `with`, so that the default is `compact`."""
+    return patch.dict(os.environ, EARWITNESS_HOME=str(Path(folder, "home")))
+
+
+def costs_heading(title):
+    """Start the table that `both` fills."""
+    heading(title, "Job", "Command (s)", "Peak memory (MB)", "Function (s)")
+
+
+def both(title, words, function, *arguments, **options):
+    """Print what a job costs as a command and as a call."""
+    cost = command(*words)
+    row(title, cost.seconds, cost.peak_mb, call(function, *arguments, **options))
 
 
 def heading(title, *columns):

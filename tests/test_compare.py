@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 
 import numpy as np
@@ -184,3 +185,11 @@ def test_minutes_of_real_noise_alone_are_refused(kit):
     files = [*kit.glob("noise/test/*"), *kit.glob("noise/train/babble/*")]
     assert files
     assert [file.name for file in files if not earwitness.inspect(file).unfit] == []
+
+
+def test_a_comparison_leaves_nothing_in_the_home_folder(run, examples, tmp_path):
+    """ONNX Runtime keeps a device identifier there, with a queue of events to upload, unless it is told not to."""
+    bare = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
+    words = ("compare", "--known", examples / "interview.m4a", "--questioned", examples / "call.opus")
+    run(*words, env=bare | {"HOME": str(tmp_path)})
+    assert not list(tmp_path.iterdir())

@@ -76,11 +76,12 @@ def test_the_exported_network_embeds_as_torch_does(speech):
     from earwitness.features.spectrum import log_bands
 
     torch.manual_seed(0)
-    network, track = SpeakerNetwork(Shape(), 3).eval(), Track(speech["call"][:50_000])
-    extractor = CompactExtractor(exported(network))
+    network, track = SpeakerNetwork(Shape(), 3), Track(speech["call"][:50_000])
+    network.frames(torch.tensor(log_bands(track.bands))[None])  # gives the batch norms some statistics
+    extractor = CompactExtractor(exported(network.eval(), log_bands(track.bands)[None]))
     ours = extractor.embeddings(extractor.statistics(track, np.ones(len(track.bands), bool))[None])
     expected = network.embed(*network.frames(torch.tensor(log_bands(track.bands))[None])).detach().numpy()
-    assert np.linalg.norm(ours - expected) < 0.01 * np.linalg.norm(expected)
+    assert np.linalg.norm(ours - expected) < 0.03 * np.linalg.norm(expected)
 
 
 def test_training_resumes_from_its_checkpoint(tmp_path, monkeypatch):

@@ -100,7 +100,7 @@ def test_the_command_writes_a_table_or_a_page_and_says_that_hits_are_leads(run, 
 def test_a_run_that_is_cut_short_resumes_with_nothing_lost(examples, many, tmp_path, mishap):
     index, voice = tmp_path / "index", examples / "interview.m4a"
     script = "import earwitness.speaker.archive as a; a.COMMIT_EVERY_S = 0; import earwitness.__main__"
-    words = [sys.executable, "-c", script, "search", voice, "--in", many, "--index", index, "--workers", "1"]
+    words = [sys.executable, "-c", script, "search", voice, "--in", many, "--index", index, "--workers", "2"]
     if mishap == "SIGKILL":
         with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as running:
             while stored(index) < 10 and running.poll() is None:
@@ -143,9 +143,14 @@ def test_a_damaged_foreign_or_later_index_is_refused_and_left_alone(examples, ar
         assert path.read_bytes() == content
 
 
-def test_worker_processes_give_the_same_values_as_one_thread(many):
-    pairs = [(many / f"{index}.wav", many / f"{index + 1}.wav") for index in range(14)]
-    assert earwitness.score(pairs, workers=5).trials == earwitness.score(pairs, workers=1).trials
+def test_worker_processes_and_forks_give_the_same_values_as_one_thread(run, many, tmp_path):
+    pairs = [(many / f"{index}.wav", many / f"{index + 1}.wav") for index in range(90)]
+    alone = earwitness.score(pairs, workers=1).trials
+    assert earwitness.score(pairs[:14], workers=5).trials == alone[:14]
+    (tmp_path / "t.csv").write_text("".join(f"{a},{b}\n" for a, b in [("known", "questioned"), *pairs]))
+    run("score", tmp_path / "t.csv", "--workers", 2, "--out", tmp_path / "out.csv")
+    rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert [float(row["log10_lr"]) for row in rows] == [trial.log10_lr for trial in alone]
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(examples, many, tmp_path):

@@ -3,6 +3,7 @@
 Each name is imported on first use, so `import earwitness` is instant.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
     from earwitness.training.fetch import fetch_model
     from earwitness.training.ivector import IvectorSettings
     from earwitness.training.speaker import train_speaker
+
+# ONNX Runtime reads this as it is imported. Without it, it stores a device identifier and reports its use online.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "AudioError",

@@ -63,7 +63,7 @@ def sounds(folder: Path | None) -> list[Array]:
     """Read the start of every channel of every recording in a folder, once."""
     if folder is None:
         return []
-    starts = [next(Audio(file).blocks(NOISE_KEPT_S * RATE)).samples for file in recordings(folder)]
+    starts = [Audio(file).start(NOISE_KEPT_S) for file in recordings(folder)]
     return [np.ascontiguousarray(channel) for start in starts for channel in start.T if channel.any()]
 
 

@@ -86,6 +86,10 @@ class Audio:
         """Return the whole recording at 16 kHz, (frames, channels). For audio known to be short."""
         return np.concatenate([block.samples for block in self.blocks()])
 
+    def start(self, seconds: int) -> Array:
+        """Return about the first `seconds` at 16 kHz, (frames, channels), and read no further."""
+        return next(self.blocks(seconds * RATE)).samples
+
     def _open(self) -> AbstractContextManager[tuple[Format, Iterator[Array]]]:
         if isinstance(self.source, Path):
             return decoding(self.source, self.name)

@@ -18,6 +18,11 @@ def show() -> None:
     log.setLevel(logging.INFO)
 
 
+def hide_bars() -> None:
+    """Draw no more bars in this process."""
+    _bar.acquire(blocking=False)
+
+
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     """Yield the items under a progress bar."""
     if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty() and _bar.acquire(blocking=False)):

@@ -4,22 +4,28 @@ Every task runs with single-threaded linear algebra, so its result does not depe
 """
 
 import os
+import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 from earwitness.base.errors import EarwitnessError, UsageError
-from earwitness.base.progress import track
+from earwitness.base.progress import hide_bars, track
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_THREADS = 4  # beyond this the interpreter lock is the bottleneck, and processes repay their start-up
 CONNECT_TIMEOUT_S = 10
+
+_forked: list[Callable[[Any], Any]] = []  # in a fork, its task
 
 
 def cores() -> int:
@@ -57,9 +63,12 @@ class Workers:
         """Yield `task(item)` for each item, in order, under a progress bar. The task must be picklable."""
         total = len(items) if isinstance(items, Sized) else None
         count = self.count or cores()
+        many = count > 1 and (total is None or total > 2 * count)
         if self.scheduler:
             results = _on_cluster(task, items, self.scheduler)
-        elif count > MOST_THREADS and (total is None or total > 2 * count):
+        elif many and _may_fork():
+            results = _in_forks(task, items, count)
+        elif many and count > MOST_THREADS:
             results = _in_processes(task, items, count)
         else:
             results = threaded(task, items, min(count, MOST_THREADS))
@@ -85,6 +94,47 @@ def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) 
     finally:
         for future in pending:
             future.cancel()
+
+
+def _may_fork() -> bool:
+    """Forks start at once and share no interpreter lock, but are safe only on Linux, and from a lone thread."""
+    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+
+
+def _in_forks(task: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(count, get_context("fork"), _enter_fork, (task,))
+    pool.submit(int)  # forks now, before a progress bar has a thread
+
+    def results() -> Iterator[Result]:
+        try:
+            with pool:
+                yield from _in_order(lambda item: pool.submit(_in_fork, item), items, 4 * count)
+        except BrokenProcessPool as error:
+            raise EarwitnessError("a worker was stopped, perhaps for want of memory; try fewer --workers") from error
+
+    return results()
+
+
+def _enter_fork(task: Callable[[Any], Any]) -> None:
+    """Keep the task, draw no bars, and end silently at an interrupt or when the parent does."""
+    from multiprocessing import parent_process
+
+    def follow() -> None:
+        parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    _forked.append(task)
+    single_threaded()
+    hide_bars()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=follow, daemon=True).start()
+
+
+def _in_fork(item: object) -> Any:
+    return _forked[-1](item)
 
 
 def _in_processes(task: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:

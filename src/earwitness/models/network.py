@@ -10,7 +10,7 @@ class Network:
     def __init__(self, graph: Array, name: str = "the network") -> None:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for Windows, and for a program that imported it before earwitness
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it keeps a plan for every input length met

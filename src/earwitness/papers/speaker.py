@@ -103,9 +103,7 @@ def _noises(folder: Path) -> dict[str, list[Array]]:
     kinds: dict[str, list[Array]] = {}
     for file in named or files:
         kind = file.stem.partition("-")[0] if named else Path((file.relative_to(folder).parts or [file.name])[0]).stem
-        kinds.setdefault(kind.lower(), []).append(
-            next(Audio(file, channel=1).blocks(NOISE_KEPT_S * RATE)).samples[:, 0]
-        )
+        kinds.setdefault(kind.lower(), []).append(Audio(file, channel=1).start(NOISE_KEPT_S)[:, 0])
     return kinds
 
 

@@ -16,7 +16,7 @@ from earwitness.features.quality import NARROW_HZ, Conditions, Meter
 from earwitness.features.spectrum import BIN_HZ, FRAME_RATE
 from earwitness.speaker.exhibit import near_speech
 
-MOST_SPEECH_S = 16  # in one excerpt; more changes little, and validating on less errs on the safe side
+MOST_SPEECH_S = 25  # in one excerpt; more changes little, and validating on less errs on the safe side
 CLEAN_DB = 30  # no noise is added to reach an SNR above this
 SNR_SLACK_DB, BAND_SLACK_HZ = 1.5, 700  # a recording this near the target is left alone
 
@@ -83,7 +83,7 @@ class Target:
             )
         if setting.noise is not None:
             audio = Audio(setting.noise, channel=1)
-            background = next(audio.blocks(300 * RATE)).samples[:, 0]
+            background = audio.start(300)[:, 0]
             if len(background) < RATE or not background.std():
                 raise AudioError(audio.name, "is silent or under a second long, so it cannot serve as noise")
             target = replace(target, noise=Noise(background, f"{len(background) / RATE:.1f} s of the noise given"))

@@ -79,7 +79,8 @@ def _best_cut(windows: Array, group: Array) -> tuple[float, Array]:
 
 def _assign(windows: Array, centres: Array) -> Array:
     """Give each window to the nearest centre, with its neighbours having a say."""
-    cosines = np.pad(windows @ unit(centres).T, [(1, 1), (0, 0)], "edge")
+    cosines = windows @ unit(centres).T
+    cosines = np.concatenate([cosines[:1], cosines, cosines[-1:]])
     labels: Array = (cosines[:-2] + cosines[1:-1] + cosines[2:]).argmax(1)
     return labels
 

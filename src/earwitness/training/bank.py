@@ -16,7 +16,7 @@ from earwitness.audio.simulate import Scenery, random_harm
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
-from earwitness.training.examples import training_signal
+from earwitness.training.examples import each_recording
 
 SPEEDS = (1.0, 0.9, 1.1, 0.8, 1.2)
 PLAIN, CODED, CODED_NOISY = range(3)
@@ -46,11 +46,9 @@ class Bank:
 
 def build_bank(speakers: Mapping[str, Sequence[Path]], scenery: Scenery, folder: Path) -> Bank:
     """Write a bank into `folder`. It takes about 1.2 GB for each hour of speech."""
-    jobs = [(speaker, file) for speaker, files in enumerate(speakers.values()) for file in files]
     index, start = [], 0
-    results = Workers().map(partial(_copies, scenery), list(enumerate(file for _, file in jobs)), "Speeds and codecs")
     with (folder / "samples.int16").open("wb") as out:
-        for (speaker, _), copies in zip(jobs, results, strict=True):
+        for speaker, copies in each_recording(partial(_copies, scenery), speakers, Workers(), "Speeds and codecs"):
             for speed, kind, samples in copies:
                 out.write(samples.data)
                 index.append((start, len(samples), speaker * len(SPEEDS) + speed, kind))
@@ -63,9 +61,7 @@ def build_bank(speakers: Mapping[str, Sequence[Path]], scenery: Scenery, folder:
     return Bank.open(folder)
 
 
-def _copies(scenery: Scenery, job: tuple[int, Path]) -> list[tuple[int, int, Array]]:
-    rng = np.random.default_rng(job[0])
-    signal = training_signal(job[1])
+def _copies(scenery: Scenery, signal: Array, rng: np.random.Generator) -> list[tuple[int, int, Array]]:
     copies = []
     for index, speed in enumerate(SPEEDS if len(signal) > RATE and signal.any() else ()):
         plain = resample(signal, RATE * speed, RATE)

@@ -17,9 +17,11 @@ from earwitness.training.bank import PLAIN, Bank
 from earwitness.training.compact_network import Shape, SpeakerNetwork
 from earwitness.training.loop import DEVICE, Schedule, export, fit, mixed_precision
 from earwitness.training.mixer import Mixer, log_bands, uniform
+from earwitness.training.quantise import quantised
 
 CROP_FRAMES = 200
 CROP_SAMPLES = int(2.4 * RATE)  # room to speed a crop up by a fifth
+RANGE_CROPS = 96  # that set the ranges of the integers
 MARGIN = 0.25
 PITCH_DEVIATION = 0.08
 
@@ -38,26 +40,29 @@ def train_network(bank: Bank, scenery: Scenery, schedule: Schedule) -> dict[str,
             values, weights = network.frames(bands)
         return network.embed(values, weights)
 
-    def loss(done: float) -> Tensor:
-        speech, chosen = mixer.speech(schedule.batch, CROP_SAMPLES)
+    def degraded(count: int) -> tuple[Tensor, Tensor]:
+        speech, chosen = mixer.speech(count, CROP_SAMPLES)
         noisy = uniform(len(speech)) < torch.where(mixer.kinds[chosen, None] == PLAIN, 0.7, 0.15)
         snr_db = torch.where(noisy, uniform(len(speech), -8, 22), uniform(len(speech), 25, 60))
-        power = mixer.power(mixer.mix(speech, snr_db, room=0.3, microphone=0.6, line=0.12).sum(0))
+        return mixer.power(mixer.mix(speech, snr_db, room=0.3, microphone=0.6, line=0.12).sum(0)), chosen
+
+    def loss(done: float) -> Tensor:
+        power, chosen = degraded(schedule.batch)
         bands = _other_pitch(_other_tempo(power), envelope) @ mixer.filters
         embeddings = embed(_masked(log_bands(_other_colour(bands, ripples))))
         return network.margin_loss(embeddings, mixer.labels[chosen], MARGIN * min(1, done / 0.3))
 
     log.info("%d steps taken", fit(network, loss, schedule))
-    return exported(network)
+    return exported(network, log_bands(degraded(RANGE_CROPS)[0] @ mixer.filters).cpu().numpy())
 
 
-def exported(network: SpeakerNetwork) -> dict[str, Array]:
-    """Return what `CompactExtractor` needs: the graph, and the affine map from pooled statistics."""
+def exported(network: SpeakerNetwork, crops: Array) -> dict[str, Array]:
+    """Return what `CompactExtractor` needs: the graph, quantised on `crops` of log bands, and the affine head."""
     with torch.no_grad():
         offset = network.head(torch.zeros(1, network.project.in_features))
         projection = network.head(torch.eye(network.project.in_features)) - offset
     axes = {"bands": [1], "values": [1], "weights": [1]}
-    graph = export(network.frames, {"bands": torch.zeros(1, CROP_FRAMES, BANDS)}, axes, half=True)
+    graph = quantised(export(network.frames, {"bands": torch.zeros(1, CROP_FRAMES, BANDS)}, axes), crops[:, None])
     return {"graph": graph, "projection": projection.numpy().astype(np.float16), "offset": offset[0].numpy()}
 
 

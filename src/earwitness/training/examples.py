@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from earwitness.base.workers import MOST_THREADS, Workers, cores
 from earwitness.features.presence import Track
 
 Measure = TypeVar("Measure")
+Task: TypeAlias = Callable[[Array, np.random.Generator], list[Measure]]
 
 SPEEDS = (1.0, 0.9, 1.1)
 KEPT_S = 120  # of each recording
@@ -42,22 +43,28 @@ class Examples:
 
         With `here` the task runs in this process, and need not be picklable.
         """
-        jobs = [(speaker, file) for speaker, files in enumerate(self.speakers.values()) for file in files]
         work = partial(_measured, task, self.scenery, self.copies)
-        results = Workers(min(cores(), MOST_THREADS) if here else None).map(
-            work, list(enumerate(file for _, file in jobs)), description
-        )
-        for (speaker, _), measures in zip(jobs, results, strict=True):
+        workers = Workers(min(cores(), MOST_THREADS) if here else None)
+        for speaker, measures in each_recording(work, self.speakers, workers, description):
             yield from ((speaker * len(SPEEDS) + speed, measure) for speed, measure in measures)
 
 
-def training_signal(file: Path) -> Array:
-    """Return the start of a file's first channel, or else a moment of silence and a note on why."""
+def each_recording(
+    task: Task[Measure], speakers: Mapping[str, Sequence[Path]], workers: Workers, description: str
+) -> Iterator[tuple[int, list[Measure]]]:
+    """Yield each recording's speaker number and `task(signal, rng)`. One that cannot be read is named and left out."""
+    owners = [speaker for speaker, files in enumerate(speakers.values()) for _ in files]
+    jobs = list(enumerate(file for files in speakers.values() for file in files))
+    return zip(owners, workers.map(partial(_seeded, task), jobs, description), strict=True)
+
+
+def _seeded(task: Task[Measure], job: tuple[int, Path]) -> list[Measure]:
     try:
-        return next(Audio(file, channel=1).blocks(KEPT_S * RATE)).samples[:, 0]
+        signal = Audio(job[1], channel=1).start(KEPT_S)[:, 0]
     except AudioError as error:
         log.warning("left out %s", error)
-        return np.zeros(RATE // 2, np.float32)
+        return []
+    return task(signal, np.random.default_rng(job[0]))
 
 
 def at_own_speed(labels: Array) -> Array:
@@ -77,10 +84,8 @@ def on_disk(parts: Iterable[Array], path: Path) -> Array:
 
 
 def _measured(
-    task: Callable[[Track], Measure], scenery: Scenery, copies: float, job: tuple[int, Path]
+    task: Callable[[Track], Measure], scenery: Scenery, copies: float, signal: Array, rng: np.random.Generator
 ) -> list[tuple[int, Measure]]:
-    rng = np.random.default_rng(job[0])
-    signal = training_signal(job[1])
     measures = []
     for index, speed in enumerate(SPEEDS if Track(signal).presence.speech.sum() >= LEAST_SPEECH_FRAMES else ()):
         voice = resample(signal, RATE * speed, RATE)
