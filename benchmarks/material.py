@@ -28,6 +28,12 @@ def sexes():
     return dict(csv.reader((REFERENCE / "speakers.csv").read_text().splitlines()))
 
 
+def halves():
+    """Design choices were made on the first half of the reference speakers; the second is what is measured."""
+    speakers = sorted({path.parent for path in sessions()})
+    return speakers[::2], speakers[1::2]
+
+
 def noises():
     return sounds(KIT / "noise/test")
 

@@ -5,7 +5,7 @@ import sys
 
 from harness import KIT
 
-NAMES = ("commands", "training", "peers", "kaldi", "scale", "accuracy", "device")
+NAMES = ("commands", "training", "peers", "kaldi", "scale", "accuracy", "casework", "device")
 
 if __name__ == "__main__":
     if not KIT.is_dir():

@@ -3,12 +3,15 @@
 import dataclasses
 import json
 import math
+import platform
 from collections.abc import Mapping
+from functools import cache
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
+LIBRARIES = ("earwitness", "numpy", "scipy", "scikit-learn", "onnxruntime", "av", "soxr")
 PRIVATE = {"json": False}
 """Metadata for a dataclass field that stays out of JSON: a voiceprint, or the pixels of a picture."""
 
@@ -29,6 +32,15 @@ def plain(value: Any) -> Any:
     return str(value) if isinstance(value, PurePath) else value
 
 
+@cache
+def versions() -> dict[str, str]:
+    """Return the versions that a result depends on."""
+    from importlib.metadata import version
+
+    return {name: version(name) for name in LIBRARIES} | {"Python": platform.python_version()}
+
+
 def to_json(result: object) -> str:
-    """Write a result as one line of JSON."""
-    return json.dumps(plain(result))
+    """Write a result as one line of JSON, with the `versions` of the software."""
+    fields = plain(result)
+    return json.dumps(fields | {"versions": versions()} if isinstance(fields, dict) else fields)

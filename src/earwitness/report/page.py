@@ -2,10 +2,8 @@
 
 import base64
 import io
-import platform
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,9 +12,9 @@ from matplotlib.figure import Figure
 
 from earwitness.audio.ranges import describe
 from earwitness.base.files import check_output, write_text
+from earwitness.base.records import versions
 from earwitness.base.types import PathLike
 
-LIBRARIES = ("earwitness", "numpy", "scipy", "scikit-learn", "onnxruntime", "av", "soxr")
 BLUE, ORANGE, INK, GREY = "#1f5fa8", "#c9590b", "#1a1a1a", "#8a8a8a"  # told apart in grey and by the colour-blind
 DOTS_PER_INCH = 150
 
@@ -29,11 +27,6 @@ class CaseDetails:
     examiner: str = ""
     notes: str = ""
     command: str = ""
-
-
-def versions() -> dict[str, str]:
-    """Return the versions that a result depends on."""
-    return {name: version(name) for name in LIBRARIES} | {"Python": platform.python_version()}
 
 
 def new_plot(width_in: float = 3.5, height_in: float = 2.8) -> tuple[Figure, Axes]:
