@@ -88,6 +88,10 @@ def test_times_stay_true_where_the_codec_skips_silence(tmp_path, speech):
         ("a.ogg", "libopus"),
         ("a.webm", "libopus"),
         ("a.aiff", "pcm_s16be"),
+        ("a.au", "pcm_s16be"),
+        ("a.avi", "pcm_s16le"),
+        ("a.caf", "pcm_s16le"),
+        ("a.w64", "pcm_s16le"),
     ],
 )
 def test_a_cut_off_file_is_refused(tmp_path, speech, name, codec):
@@ -96,6 +100,25 @@ def test_a_cut_off_file_is_refused(tmp_path, speech, name, codec):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
     with pytest.raises(AudioError, match=rf"{name}: .*cut off"):
         Audio(path).read()
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.ogg", "libopus"), ("a.flac", "flac"), ("a.wav", "pcm_s16le")])
+def test_a_zeroed_stretch_is_refused_or_measured(tmp_path, rng, name, codec):
+    path = encode(tmp_path / name, rng.normal(0, 0.1, (160_000, 1)), codec)
+    assert Audio(path).facts.blank_s == 0
+    content = np.fromfile(path, np.uint8)
+    content[len(content) * 4 // 10 : len(content) * 6 // 10] = 0
+    content.tofile(path)
+    if name == "a.wav":  # which has no checksum
+        assert Audio(path).facts.blank_s == pytest.approx(2, abs=0.1)
+    else:
+        with pytest.raises(AudioError, match="damaged"):
+            Audio(path).read()
+
+
+def test_a_tag_after_the_last_ogg_page_is_no_damage(tmp_path, examples):
+    (tmp_path / "a.opus").write_bytes((examples / "call.opus").read_bytes() + b"TAG" + bytes(125))
+    np.testing.assert_array_equal(Audio(tmp_path / "a.opus").read(), Audio(examples / "call.opus").read())
 
 
 @pytest.mark.parametrize("name", ["interview.m4a", "call.opus"])

@@ -135,6 +135,9 @@ def test_a_damaged_foreign_or_later_index_is_refused_and_left_alone(examples, ar
         changed("foreign", "PRAGMA application_id = 0"): "not an earwitness index",
         changed("later", "PRAGMA user_version = 2"): "upgrade earwitness",
         changed("flipped", "UPDATE sheets SET rows = zeroblob(length(rows))"): "checksum",
+        changed("retimed", "UPDATE recordings SET segments = replace(segments, '1', '2')"): "checksum",
+        changed("thinned", "DELETE FROM sheets"): "do not agree",
+        changed("renamed", "ALTER TABLE sheets RENAME TO shoots"): "damaged",
     }
     for path, cause in cases.items():
         content = path.read_bytes()

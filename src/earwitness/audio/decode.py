@@ -13,6 +13,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from earwitness.audio.integrity import flaw
 from earwitness.audio.recording import Recording, check_limits
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Array
@@ -20,11 +21,9 @@ from earwitness.base.types import Array
 CHUNK_FRAMES = 1 << 18
 SHORTEST_GAP_S = 0.08  # a smaller jump in the timestamps is rounding or jitter, not skipped silence
 PLAYLISTS = {"hls", "concat", "dash", "imf", "sdp"}  # their sound is in other files, which the hash would not cover
-EXACT_DURATION = {"mov,mp4,m4a,3gp,3g2,mj2", "flac", "aiff", "caf", "wv", "mp3"}
+EXACT_DURATION = {"mov,mp4,m4a,3gp,3g2,mj2", "flac", "aiff", "caf", "wv", "mp3", "au", "nistsphere"}
 MATROSKA = "matroska,webm"
 WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "8192"}  # FFmpeg would spend 3 ms looking for DTS in the PCM
-UNKNOWN_RIFF_SIZE = 0x7FFF0000  # programs that write to a pipe leave this or more
-LARGEST_OGG_PAGE = 65_307
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,8 @@ def decoding(path: Path, name: str) -> Iterator[tuple[Format, Iterator[Array]]]:
                 raise AudioError(name, "holds no samples")
             found = _format(container, stream, first)
             check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=0)
-            if _ends_early(path, found.container, status.st_size):
-                raise AudioError(name, "is cut off: it ends before its header says")
+            if wrong := flaw(path, found.container, status.st_size):
+                raise AudioError(name, wrong)
             if found.container in EXACT_DURATION | {"wav", "ogg", MATROSKA}:
                 _check_duration(name, found, found.declared_s or 0)
             exact = _has_exact_duration(container, stream)
@@ -115,21 +114,6 @@ def _has_exact_duration(container: av.container.InputContainer, stream: av.Audio
     return container.format.name in EXACT_DURATION
 
 
-def _ends_early(path: Path, container: str, size: int) -> bool:
-    """Check the two containers whose duration FFmpeg silently fits to the bytes that are left."""
-    with path.open("rb") as file:
-        if container == "wav":
-            head = file.read(28)
-            if head.startswith(b"RF64"):
-                return size + 64 < int.from_bytes(head[20:28], "little")
-            return head.startswith(b"RIFF") and size + 64 < int.from_bytes(head[4:8], "little") < UNKNOWN_RIFF_SIZE
-        if container == "ogg":
-            file.seek(max(0, size - LARGEST_OGG_PAGE))
-            page = file.read().rpartition(b"OggS\0")[2]
-            return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
-    return False
-
-
 def _check_duration(name: str, found: Format, duration_s: float) -> None:
     check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=duration_s)
 
@@ -149,6 +133,8 @@ def _chunks(first: av.AudioFrame, frames: Iterator[av.AudioFrame], found: Format
     while frame is not None:
         start_s = ((frame.pts or origin) - origin) * tick_s
         if start_s - position / found.sample_rate > SHORTEST_GAP_S:
+            if found.container == "flac":  # which cannot skip
+                raise AudioError(name, f"is damaged: audio is missing at {position / found.sample_rate:.1f} s")
             _check_duration(name, found, start_s)
             yield from drain()
             while (gap := min(round(start_s * found.sample_rate) - position, CHUNK_FRAMES)) > 0:

@@ -26,7 +26,7 @@ def read_labels(path: PathLike, name: str | None = None, *, recording: str = "")
     if not labels:
         raise EarwitnessError(f"{path}: holds no labelled time range")
     names = {each.casefold(): each for *_, own in labels for each in own}
-    choices = ", ".join(f"'{each}'" for each in list(names.values())[:12])
+    choices = ", ".join(map(repr, list(names.values())[:12]))
     if name is None and len({tuple(each.casefold() for each in own) for *_, own in labels}) > 1:
         raise EarwitnessError(f"{path}: holds several labels; name one of {choices}")
     if name is not None and name.strip().casefold() not in names:

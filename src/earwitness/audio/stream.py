@@ -31,7 +31,10 @@ class Block:
 
 @dataclass(frozen=True)
 class Facts:
-    """What a recording is, measured at its own rate over all its channels."""
+    """What a recording is, measured at its own rate over all its channels.
+
+    `blank_s` is the time that holds no sound at all: muted, skipped by the codec, or lost.
+    """
 
     file: str
     sha256: str
@@ -44,6 +47,7 @@ class Facts:
     rms_dbfs: float
     peak_dbfs: float
     clipped_percent: float
+    blank_s: float
 
 
 class Audio:
@@ -102,7 +106,8 @@ class Audio:
         if self._facts is not None:
             yield from chunks
             return
-        frames = clipped = 0
+        frames = clipped = blank = 0
+        step = found.sample_rate // 100
         energy = peak = 0.0
         for chunk in chunks:
             size = np.abs(chunk)
@@ -115,6 +120,9 @@ class Audio:
             at_peak = size >= peak * 0.999
             clipped += int(np.count_nonzero(at_peak[1:] & at_peak[:-1])) if peak else 0
             energy += float(np.square(size, out=size).sum())
+            blank += int(
+                np.count_nonzero(~chunk[: len(chunk) // step * step].reshape(-1, step * found.channels).any(1))
+            )
             frames += len(chunk)
             yield chunk
         if not frames:
@@ -132,6 +140,7 @@ class Audio:
             rms_dbfs=round(float(decibels(energy / count)), 2),
             peak_dbfs=round(float(decibels(peak**2)), 2),
             clipped_percent=round(100 * clipped / count, 3),
+            blank_s=round(blank * step / found.sample_rate, 1),
         )
 
     def _hash(self) -> str:

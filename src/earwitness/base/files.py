@@ -97,11 +97,14 @@ def atomic(path: PathLike) -> Iterator[Path]:
 def read_text(path: PathLike) -> str:
     """Read a UTF-8 file, with or without a byte order mark."""
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        text = Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise EarwitnessError(f"{path}: cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise EarwitnessError(f"{path}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from error
+    if "\0" in text:
+        raise EarwitnessError(f"{path}: holds NUL bytes, so it is damaged or is not UTF-8 text")
+    return text
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -38,7 +38,8 @@ def stored_as(facts: Facts) -> str:
 
 def level(facts: Facts) -> str:
     """Describe a recording's level."""
-    return f"{facts.rms_dbfs:.1f} dBFS RMS, peak {facts.peak_dbfs:.1f} dBFS, {facts.clipped_percent:.2f}% clipped"
+    loudness = f"{facts.rms_dbfs:.1f} dBFS RMS, peak {facts.peak_dbfs:.1f} dBFS, {facts.clipped_percent:.2f}% clipped"
+    return loudness + (f"; {facts.blank_s:.1f} s hold no sound at all" if facts.blank_s else "")
 
 
 def population(validation: Validation) -> str:

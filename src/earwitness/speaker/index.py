@@ -24,11 +24,12 @@ FORMAT_VERSION = 1
 APPLICATION_ID = 0x45415257  # "EARW"
 FAULTS = 5
 BYTES_AT_ONCE = 1 << 20
+PASSING_ERRORS = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "READONLY", "IOERR", "FULL", "CANTOPEN"))
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS recordings (
     id INTEGER PRIMARY KEY, engine TEXT NOT NULL, sha256 TEXT NOT NULL, path BLOB NOT NULL, problem TEXT,
-    segments TEXT NOT NULL, UNIQUE (engine, sha256)
+    segments TEXT NOT NULL, crc32 INTEGER NOT NULL, UNIQUE (engine, sha256)
 );
 CREATE TABLE IF NOT EXISTS sheets (engine TEXT NOT NULL, crc32 INTEGER NOT NULL, rows BLOB NOT NULL);
 PRAGMA application_id = {APPLICATION_ID};
@@ -83,9 +84,11 @@ class Index:
         with self._connection:
             for entry in entries:
                 segments = json.dumps([(segment.voice, segment.ranges) for segment in entry.segments])
+                values = (entry.sha256, os.fsencode(entry.path), segments)
                 added = self._connection.execute(
-                    "INSERT OR IGNORE INTO recordings (engine, sha256, path, problem, segments) VALUES (?, ?, ?, ?, ?)",
-                    [self._engine, entry.sha256, os.fsencode(entry.path), entry.problem, segments],
+                    "INSERT OR IGNORE INTO recordings (sha256, path, segments, crc32, engine, problem) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
+                    [*values, _crc32(*values), self._engine, entry.problem],
                 )
                 if added.rowcount:  # another search may have been quicker
                     rows += [
@@ -98,24 +101,30 @@ class Index:
 
     def sheets(self) -> Iterator[Array]:
         """Yield all segments as arrays of `row`. A point is `step` times `coordinates`, and then `tail`."""
-        held = bytearray()
-        for crc32, sheet in self._connection.execute("SELECT crc32, rows FROM sheets WHERE engine = ?", [self._engine]):
-            if not isinstance(sheet, bytes) or zlib.crc32(sheet) != crc32:
-                raise sqlite3.DatabaseError("a checksum does not agree with its voiceprints")
-            held += sheet
-            if len(held) >= BYTES_AT_ONCE:
-                yield np.frombuffer(held, self.row)
-                held = bytearray()
+        held, execute = bytearray(), self._connection.execute
+        with self._connection:
+            execute("BEGIN")  # so that both tables are read as they stood at one moment
+            query = "SELECT count(*) FROM recordings NOT INDEXED WHERE engine = ? AND problem IS NULL"
+            (awaited,) = execute(query, [self._engine]).fetchone()
+            for crc32, sheet in execute("SELECT crc32, rows FROM sheets WHERE engine = ?", [self._engine]):
+                if not isinstance(sheet, bytes) or zlib.crc32(sheet) != crc32:
+                    raise sqlite3.DatabaseError("a checksum does not agree with its voiceprints")
+                awaited -= np.count_nonzero(np.frombuffer(sheet, self.row)["place"] == 0)
+                held += sheet
+                if len(held) >= BYTES_AT_ONCE:
+                    yield np.frombuffer(held, self.row)
+                    held = bytearray()
+        if awaited:
+            raise sqlite3.DatabaseError("its recordings and its voiceprints do not agree")
         yield np.frombuffer(held, self.row)
 
     def recording(self, number: int) -> tuple[str, str, list[tuple[int, list[tuple[float, float]]]]]:
         """Return a recording's hash, the path that it had when it was stored, and each segment's voice and times."""
-        found = self._connection.execute("SELECT sha256, path, segments FROM recordings WHERE id = ?", [number])
-        try:
-            sha256, path, segments = found.fetchone()
-            return sha256, os.fsdecode(path), json.loads(segments)
-        except (TypeError, ValueError) as error:
-            raise sqlite3.DatabaseError("a recording's row is damaged") from error
+        query = "SELECT sha256, path, segments, crc32 FROM recordings WHERE id = ?"
+        sha256, path, segments, crc32 = self._connection.execute(query, [number]).fetchone() or [None] * 4
+        if _crc32(sha256, path, segments) != crc32:
+            raise sqlite3.DatabaseError("a checksum does not agree with its recording")
+        return sha256, os.fsdecode(path), json.loads(segments)
 
 
 @contextmanager
@@ -138,12 +147,17 @@ def open_index(path: PathLike | None, engine: str, width: int) -> Iterator[Index
                     Path(path).chmod(0o600)  # an empty file may have been there
                 connection.executescript(SCHEMA)
             yield Index(connection, engine, width)
-    except sqlite3.OperationalError as error:
-        raise ModelError(
-            f"{path}: cannot be used ({error}); what it held is kept, and the next search goes on from there"
-        ) from error
-    except sqlite3.DatabaseError as error:
-        raise ModelError(f"{path}: is not an earwitness index, or is cut off or damaged ({error})") from error
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # SQLite quotes damaged text in its messages
+        cause = " ".join(str(error).split())[:100]
+        if getattr(error, "sqlite_errorname", "").startswith(PASSING_ERRORS):
+            raise ModelError(
+                f"{path}: cannot be used ({cause}); what it held is kept, and the next search goes on from there"
+            ) from error
+        raise ModelError(f"{path}: is not an earwitness index, or is cut off or damaged ({cause})") from error
+
+
+def _crc32(*values: object) -> int:
+    return zlib.crc32(b"\0".join(value if isinstance(value, bytes) else str(value).encode() for value in values))
 
 
 def _packed(voiceprint: Voiceprint) -> tuple[float, Array, list[float], Array]:
