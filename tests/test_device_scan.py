@@ -7,11 +7,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import find_peaks
 
 from earwitness.audio.degrade import convolve
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.records import plain
 from earwitness.device.scan import ONE_DEVICE, scan_device
+from earwitness.device.timeline import highest_peaks
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +104,9 @@ def test_the_command_writes_a_row_a_change_a_plot_and_a_report(run, demo, voices
     assert "<svg" in (tmp_path / "scan.svg").read_text()
     assert "3.wav: is not audio" in run("device", "scan", tmp_path / "in/3.wav", status=1).stderr
     run("device", "scan", "in", "--out", "same", "--report", "same", status=2, cwd=tmp_path)
+
+
+@given(st.integers(0, 1_000), st.floats(1, 40))
+def test_peaks_agree_with_scipy(seed, apart):
+    curve = np.random.default_rng(seed).normal(size=300).cumsum()
+    np.testing.assert_array_equal(highest_peaks(curve, apart), find_peaks(curve, distance=apart)[0])

@@ -59,3 +59,14 @@ def test_a_comparison_loads_no_heavy_library(examples):
     loaded = set(subprocess.run(words, capture_output=True, text=True, check=True).stdout.split())
     assert "onnxruntime" in loaded
     assert not loaded & {"torch", "sklearn", "matplotlib", "huggingface_hub", "distributed"}
+
+
+def test_without_torch_the_api_imports_and_training_says_what_to_install(examples, tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from earwitness import *; import earwitness.__main__"
+    for words in (
+        ("device", "train-denoiser", "dncnn", examples / "population"),
+        ("speaker", "train", examples / "population", "--engine", "compact"),
+    ):
+        line = [sys.executable, "-c", script, *words, "--out", tmp_path / "model"]
+        done = subprocess.run(line, capture_output=True, text=True, check=False)
+        assert done.stderr == "error: training a network needs the train extra: pip install '.[train]'\n"

@@ -50,6 +50,7 @@ def test_the_page_states_the_result_and_its_basis(case, examples):
     ]
     expected += [hashlib.sha256((examples / "interview.m4a").read_bytes()).hexdigest(), result["engine"]["sha256"]]
     expected += [*result["propositions"].values(), *result["notes"]]
+    expected += [f"{name} {number}" for name, number in result["versions"].items()]
     for finding in result["findings"]:
         expected += [f"{finding['log10_lr']:+.2f}", f"{finding['validation']['performance']['cllr']:.3f}"]
     assert [words for words in expected if words not in text] == []
@@ -97,3 +98,10 @@ def test_chromium_shows_the_page_and_prints_it(case, tmp_path):
     assert HOSTILE in shown.text
     assert 4 <= len(re.findall(rb"/Type /Page\b", printed)) <= 9
     assert printed.count(b"/Subtype /Image") >= 8
+
+
+def test_outputs_that_would_mislead_or_clash_are_refused_before_any_work(run, examples, tmp_path):
+    words = ("validate", examples / "population", "--report")
+    assert "print it to PDF" in run(*words, tmp_path / "case.pdf", status=2).stderr
+    assert "same file" in run(*words, tmp_path / "a", "--out", tmp_path / "a", status=2).stderr
+    assert not list(tmp_path.iterdir())

@@ -120,9 +120,8 @@ class Audio:
             at_peak = size >= peak * 0.999
             clipped += int(np.count_nonzero(at_peak[1:] & at_peak[:-1])) if peak else 0
             energy += float(np.square(size, out=size).sum())
-            blank += int(
-                np.count_nonzero(~chunk[: len(chunk) // step * step].reshape(-1, step * found.channels).any(1))
-            )
+            hundredths = chunk[: len(chunk) // step * step].reshape(-1, step * found.channels)
+            blank += int(np.count_nonzero(~hundredths.any(1)))
             frames += len(chunk)
             yield chunk
         if not frames:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from earwitness.base.files import check_output, walk
 from earwitness.cli import options, output
 from earwitness.cli.output import say
 
@@ -38,14 +37,14 @@ def compare(
     notes: output.Notes = "",
     audio: Annotated[bool, typer.Option("--audio", help="Put audio players in the report.")] = False,
 ) -> None:
-    """Weigh the evidence that a known speaker is the one in a questioned recording."""
+    """Weigh a questioned voice against a known speaker."""
     from earwitness.report.text import comparison_lines
     from earwitness.speaker.compare import compare as run
 
     settings = options.setting(known_conditions), options.setting(questioned_conditions)
-    if report:
-        others = [known_labels, questioned_labels, population, engine, *(each.noise for each in settings if each)]
-        check_output(report, inputs=walk([*known, questioned, *(str(each) for each in others if each)])[0])
+    noises = [str(each.noise) for each in settings if each and each.noise]
+    others = [known_labels, questioned_labels, population, engine]
+    output.check_outputs([*known, questioned, *others, *noises], report=report)
     result = run(
         [
             *options.exhibits(
@@ -96,8 +95,7 @@ def score(
     from earwitness.speaker.trials import score as run
 
     pairs = read_trials(trials)
-    if out:
-        check_output(out, inputs={trials, engine or trials, *(str(each.source) for pair in pairs for each in pair)})
+    output.check_outputs({trials, engine, *(str(each.source) for pair in pairs for each in pair)}, out)
     result = run(pairs, engine=engine, channel=channel, voices=voices, workers=workers, scheduler=scheduler)
     rows = [(t.known, t.questioned, t.score, t.log10_lr, t.problem) for t in result.trials]
     output.say_table(("known", "questioned", "score", "log10_lr", "problem"), rows, out)
@@ -123,13 +121,15 @@ def validate(
     examiner: output.Examiner = "",
     notes: output.Notes = "",
 ) -> None:
-    """Measure Cllr, EER and misleading evidence on a population, in the conditions stated."""
+    """Measure the error rates on a population.
+
+    Gives Cllr, EER and misleading evidence, in the conditions stated.
+    """
     from earwitness.speaker.validate import validate as run
 
     settings = options.setting(known_conditions), options.setting(questioned_conditions)
-    inputs = walk([population, *(engine or []), *(str(each.noise) for each in settings if each and each.noise)])[0]
-    for path in filter(None, (out, report)):
-        check_output(path, inputs=inputs)
+    noises = [str(each.noise) for each in settings if each and each.noise]
+    output.check_outputs([population, *(engine or []), *noises], out, report=report)
     result = run(
         population,
         engines=engine or (),

@@ -1,14 +1,12 @@
 """The `device` commands."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from earwitness.base.errors import AudioError, UsageError
-from earwitness.base.files import check_output, walk
 from earwitness.base.tables import Cell
 from earwitness.cli import output
 from earwitness.cli.output import say, say_json, say_table
@@ -96,7 +94,7 @@ def identify(
     found = identify_device(paths, model, channel=channel, workers=workers, scheduler=scheduler)
     rows = [(one.file, one.closest, one.device, one.probability, one.problem, one.verdict) for one in found.results]
     _say(found if as_json else None, ("file", "closest", "device", "probability", "problem", "verdict"), rows, out)
-    _draw(found, plot, report, case, examiner, notes)
+    _draw(found, plot, report, (case, examiner, notes))
     _finish(found.results)
 
 
@@ -125,7 +123,7 @@ def scan(
         verdict = f"{one.verdict}: {one.reason}" if one.reason else one.verdict
         rows += changes or [(one.file, None, one.strength, one.problem, verdict)]
     _say(found if as_json else None, ("file", "change_s", "strength", "problem", "verdict"), rows, out)
-    _draw(found, plot, report, case, examiner, notes)
+    _draw(found, plot, report, (case, examiner, notes))
     _finish(found.results)
 
 
@@ -147,13 +145,9 @@ def train_denoiser(
 
 
 def _check_outputs(inputs: Sequence[Path], out: Path | None, plot: Path | None, report: Path | None) -> None:
-    targets = [path for path in (out, plot, report) if path]
-    if len({path.resolve() for path in targets}) < len(targets):
-        raise UsageError("--out, --plot and --report must name different files")
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise UsageError(f"{plot}: a plot's name must end in .png, .pdf or .svg")
-    for target in targets:
-        check_output(target, inputs=walk(inputs)[0] if target.exists() else ())
+    output.check_outputs(inputs, out, plot, report=report)
 
 
 def _say(whole: object, columns: Sequence[str], rows: Sequence[Sequence[Cell]], out: Path | None) -> None:
@@ -163,13 +157,13 @@ def _say(whole: object, columns: Sequence[str], rows: Sequence[Sequence[Cell]], 
         say_json(whole)
 
 
-def _draw(found: "Identifications | Scans", plot: Path | None, report: Path | None, *case: str) -> None:
+def _draw(found: "Identifications | Scans", plot: Path | None, report: Path | None, case: tuple[str, str, str]) -> None:
     if plot or report:
         from earwitness.report.device import write_device_plot, write_device_report
         from earwitness.report.page import CaseDetails
 
         if report:
-            write_device_report(found, report, replace(CaseDetails(*case), command=output.command_line()))
+            write_device_report(found, report, CaseDetails(*case, output.command_line()))
         if plot and not all(one.problem for one in found.results):
             write_device_plot(found, plot)
 

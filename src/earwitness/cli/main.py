@@ -53,5 +53,6 @@ def main() -> None:
     try:
         app(prog_name="earwitness")
     except (EarwitnessError, OSError) as error:
-        say(f"error: {error}", err=True)
+        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        say(f"error: {named or error}", err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -2,14 +2,17 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from earwitness.base.errors import UsageError
+from earwitness.base.files import check_output, walk
 from earwitness.base.records import to_json
 from earwitness.base.tables import Cell, write_table
+from earwitness.base.types import PathLike
 
 PARTIAL = 3  # exit status of a batch that finished with some files refused
 
@@ -27,6 +30,18 @@ Notes = Annotated[str, typer.Option("--notes", help="Case notes, for the report.
 def command_line() -> str:
     """Return the command as it was typed, for `report.page.CaseDetails`."""
     return shlex.join(["earwitness", *sys.argv[1:]])
+
+
+def check_outputs(inputs: Iterable[PathLike | None], *others: Path | None, report: Path | None = None) -> None:
+    """Refuse, before any work, outputs that clash with each other or with a file among or under the inputs."""
+    targets = [path for path in (*others, report) if path]
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise UsageError("two outputs name the same file")
+    if report and report.suffix.lower() in (".pdf", ".docx"):
+        raise UsageError(f"{report}: a report is HTML; name it .html, and print it to PDF from a browser")
+    files = walk(filter(None, inputs), hidden=True)[0] if any(path.exists() for path in targets) else []
+    for path in targets:
+        check_output(path, inputs=files)
 
 
 def say(text: str, *, err: bool = False) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from earwitness.base.errors import AudioError, UsageError
-from earwitness.base.files import check_output, walk
+from earwitness.base.files import walk
 from earwitness.cli import options, output
 from earwitness.cli.output import say
 
@@ -24,7 +24,7 @@ def inspect(
     rttm: Annotated[Path | None, typer.Option(help="Write the voices' times as RTTM.")] = None,
     audacity: Annotated[Path | None, typer.Option(help="Write the voices' times as Audacity labels.")] = None,
 ) -> None:
-    """Show what recordings are: format, hash, level, speech, noise, band and voices."""
+    """Show format, hash, level, speech, noise and voices."""
     from earwitness.audio.labels import write_audacity, write_rttm
     from earwitness.base.workers import threaded
     from earwitness.report.text import inspection_lines
@@ -35,8 +35,7 @@ def inspect(
     names = [str(each) for file in files for each in (walk([file])[0] if Path(file).is_dir() else [file])]
     if not names or (len(names) > 1 and (rttm or audacity)):
         raise UsageError("--rttm and --audacity take one recording" if names else f"{files[0]}: holds no files")
-    for path in filter(None, (rttm, audacity)):
-        check_output(path, inputs=names)
+    output.check_outputs(names, rttm, audacity)
 
     def attempt(name: str) -> Inspection | AudioError:
         try:
@@ -100,15 +99,9 @@ def search(
 
     if out and out.suffix.lower() in (".html", ".htm"):
         out, report = None, out
-    for path in filter(None, (out, report)):
-        if index and path.resolve() == index.resolve():
-            raise UsageError(f"{path}: cannot be both the index and the list of hits")
-        check_output(
-            path,
-            inputs=walk([*recordings, *(str(each) for each in (folder, labels, engine) if each)], hidden=True)[0]
-            if path.exists()
-            else (),
-        )
+    output.check_outputs([*recordings, folder, labels, engine], out, report=report)
+    if index and index.resolve() in [path.resolve() for path in (out, report) if path]:
+        raise UsageError(f"{index}: cannot be both the index and the list of hits")
     wanted = options.exhibits(recordings, channel, time, labels, label, voice, None)
     result = run([*wanted], folder, index=index, top=top, engine=engine, workers=workers, scheduler=scheduler)
     if as_json:

@@ -106,16 +106,17 @@ def each_recording(
     lone = isinstance(sources, str | os.PathLike | Recording) or (
         isinstance(sources, tuple) and len(sources) == 2 and isinstance(sources[0], np.ndarray)
     )
+    listed: list[Source] = [sources] if lone else list(sources)  # type: ignore[arg-type, list-item]
     audios, unlisted = [], []
-    for source in [sources] if lone else sources:  # type: ignore[union-attr]
+    for source in listed:
         if isinstance(source, str | os.PathLike):
             files, skipped = walk([source])
             audios += [Audio(file.absolute(), channel=channel, name=str(file)) for file in files]
             unlisted += [refusal(entry.file, entry.reason) for entry in skipped]
         else:
-            audios.append(Audio(source, channel=channel))  # type: ignore[arg-type]
+            audios.append(Audio(source, channel=channel))
     if not audios and not unlisted:
-        raise EarwitnessError(f"{sources}: holds no files")
+        raise EarwitnessError(f"{listed[0]}: holds no files" if listed else "no recording was named")
     threads = 1 if workers.scheduler else max((workers.count or cores()) // max(len(audios), 1), 1)
     return [*workers.map(partial(_guarded, task, refusal, threads), audios, description), *unlisted]
 

@@ -84,13 +84,23 @@ class Proposal:
 def proposals(odds: Array, allowed: Array) -> list[Proposal]:
     """Return the likeliest places among the `allowed` steps, in order of time."""
     from scipy.ndimage import maximum_filter1d, uniform_filter1d
-    from scipy.signal import find_peaks
 
     second = round(1 / STEP_S)
     near, reach = uniform_filter1d(logistic(odds[NEAR]), second + 1), maximum_filter1d(odds[WITHIN], 2 * second + 1)
-    peaks, _ = find_peaks(near, distance=APART_S / STEP_S)
+    peaks = highest_peaks(near, APART_S / STEP_S)
     kept = peaks[(reach[peaks] >= LEAST_ODDS) & allowed[peaks]].tolist()
     return [Proposal(step, float(reach[step])) for step in kept]
+
+
+def highest_peaks(curve: Array, apart: float) -> Array:
+    """Do as `scipy.signal.find_peaks` with a distance, whose import takes as long as scanning a minute does."""
+    peaks = 1 + np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:]))
+    kept, covered, reach = [], np.zeros(len(curve), bool), int(np.ceil(apart)) - 1
+    for peak in peaks[np.argsort(-curve[peaks], kind="stable")]:
+        if not covered[peak]:
+            kept.append(peak)
+            covered[max(peak - reach, 0) : peak + reach + 1] = True
+    return np.array(sorted(kept), int)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ from earwitness.enhance.spectrogram import DENOISERS, SEGMENT_SAMPLES, Denoiser,
 from earwitness.features.spectrum import frames
 from earwitness.papers.microphone_corpus import Corpus, load_corpus
 from earwitness.papers.microphone_figures import draw_denoised, draw_speech_spectra
+from earwitness.training.denoisers import retrain_dncnn
 
 SNRS_DB = (math.inf, 35.0, 30.0, 25.0, 20.0)
 SELECTION_SNR_DB = 25.0  # of Table 1
@@ -86,8 +87,6 @@ def reproduce_microphone(
     folder = Path(out)
     folder.mkdir(parents=True, exist_ok=True)
     if retrain_minutes is not None:
-        from earwitness.training.denoisers import retrain_dncnn
-
         graph = retrain_dncnn([one for signals in data.train.values() for one in signals], retrain_minutes, folder)
     denoisers = {name: denoiser(name, graph if name == "dncnn" else None) for name in DENOISERS}
 

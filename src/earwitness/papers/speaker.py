@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from earwitness.audio.degrade import excerpt, noise_at_snr
 from earwitness.audio.recording import RATE
 from earwitness.audio.simulate import Scenery
 from earwitness.audio.stream import Audio
+from earwitness.base.errors import AudioError
 from earwitness.base.files import atomic
 from earwitness.base.progress import track
 from earwitness.base.tables import write_table
@@ -103,7 +104,10 @@ def _noises(folder: Path) -> dict[str, list[Array]]:
     kinds: dict[str, list[Array]] = {}
     for file in named or files:
         kind = file.stem.partition("-")[0] if named else Path((file.relative_to(folder).parts or [file.name])[0]).stem
-        kinds.setdefault(kind.lower(), []).append(Audio(file, channel=1).start(NOISE_KEPT_S)[:, 0])
+        noise = Audio(file, channel=1).start(NOISE_KEPT_S)[:, 0]
+        if not noise.std():
+            raise AudioError(str(file), "is silent, so it cannot serve as noise")
+        kinds.setdefault(kind.lower(), []).append(noise)
     return kinds
 
 
@@ -111,7 +115,7 @@ def _trained(corpus: PathLike, settings: IvectorSettings) -> dict[str, Scorer]:
     examples, systems = Examples(labelled(corpus, "speaker"), Scenery()), {}
     for name, warping in FRONT_ENDS.items():
         with tempfile.TemporaryDirectory() as scratch:
-            arrays = train_ivector(examples, IvectorSettings(**vars(settings) | {"warping": warping}), Path(scratch))
+            arrays = train_ivector(examples, replace(settings, warping=warping), Path(scratch))
         systems[name] = read_scorer(speaker_model(name, "ivector", arrays))
     return systems
 

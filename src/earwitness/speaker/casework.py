@@ -7,7 +7,7 @@ import numpy as np
 
 from earwitness.audio.codecs import NEAREST
 from earwitness.audio.ranges import within
-from earwitness.base.errors import EarwitnessError
+from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.workers import single_threaded
 from earwitness.features.quality import pooled
 from earwitness.features.spectrum import FRAME_RATE
@@ -84,6 +84,7 @@ class Case:
                     raise _own_file(session.files[0], exhibit.analysis.facts.file)
         rehearsal = rehearse(self.engine, self.population, taken, [known, questioned])
         validation, notes = rehearsal.validation, telephone_note(speakers, asked.voice)
+        notes += [f"Left out of the population: {error}." for error in taken if isinstance(error, AudioError)]
         if not validation.informative:
             cllr = validation.performance.cllr
             problem = (

@@ -99,9 +99,10 @@ class Population:
         counts = Counter(session.speaker for session in sessions)
         twice = sum(count > 1 for count in counts.values())
         if twice < FEWEST_SPEAKERS:
+            which = "" if usable is None else " with usable speech in these conditions"
             raise EarwitnessError(
-                f"{self.name}: has {len(counts)} speakers{'' if usable is None else ' with usable speech'}, {twice} of "
-                f"them with a second session; at least {FEWEST_SPEAKERS} speakers with two sessions each are needed"
+                f"{self.name}: has {len(counts)} speakers{which}, {twice} of them with a second session; at least "
+                f"{FEWEST_SPEAKERS} speakers with two sessions each are needed"
             )
 
 

@@ -3,28 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from earwitness.base.errors import UsageError
 from earwitness.base.types import Array, PathLike
+from earwitness.enhance.spectrogram import NETWORKS
 from earwitness.models.file import save_model
-from earwitness.training import autoencoder, dncnn
-from earwitness.training.loop import DEVICE, Schedule
-from earwitness.training.recipe import Material, Recipe, train_to_file
+from earwitness.training.extra import require_train_extra
 
-RECIPES: dict[str, tuple[Recipe, Schedule]] = {
-    "dncnn": (dncnn.train_dncnn, dncnn.SCHEDULE),
-    "autoencoder": (autoencoder.train_autoencoder, autoencoder.SCHEDULE),
-}
+if TYPE_CHECKING:
+    from earwitness.training.loop import Schedule
+    from earwitness.training.recipe import Recipe
+
 CPU_BATCH_DIVISOR = 8  # in a given time, a processor gets further by many small steps
 
 
-def recipe_for(name: str, minutes: float) -> tuple[Recipe, Schedule]:
+def recipe_for(name: str, minutes: float) -> tuple["Recipe", "Schedule"]:
     """Return a network's recipe, with a schedule that suits this machine and ends within `minutes`."""
-    if name not in RECIPES:
-        raise UsageError(f"there is no denoising network '{name}'; choose from {', '.join(RECIPES)}")
+    if name not in NETWORKS:
+        raise UsageError(f"there is no denoising network '{name}'; choose from {', '.join(NETWORKS)}")
     if not minutes > 0:
         raise UsageError(f"the time to train must be above 0 minutes, not {minutes}")
-    train, schedule = RECIPES[name]
+    require_train_extra()
+    from earwitness.training import autoencoder, dncnn
+    from earwitness.training.loop import DEVICE
+
+    train, schedule = (dncnn.train_dncnn, dncnn.SCHEDULE)
+    if name == "autoencoder":
+        train, schedule = autoencoder.train_autoencoder, autoencoder.SCHEDULE
     divisor = CPU_BATCH_DIVISOR if DEVICE.type == "cpu" else 1
     return train, replace(schedule, minutes=minutes, batch=schedule.batch // divisor, steps=schedule.steps * divisor)
 
@@ -32,6 +38,8 @@ def recipe_for(name: str, minutes: float) -> tuple[Recipe, Schedule]:
 def retrain_dncnn(speech: Sequence[Array], minutes: float, folder: Path) -> Array:
     """Train DnCNN on a corpus, keep it in `folder` as `dncnn.model`, and return its graph."""
     train, schedule = recipe_for("dncnn", minutes)
+    from earwitness.training.recipe import Material
+
     model = train(Material(speech), schedule)
     save_model(model, folder / "dncnn.model")
     return model.arrays["network"]
@@ -49,4 +57,7 @@ def train_denoiser(
     """Train "dncnn" or "autoencoder" on folders of recordings, and write the model to `out`."""
     if name == "dncnn" and noise is not None:
         raise UsageError("DnCNN learns from white noise, as in the paper; only the autoencoder takes a folder of noise")
-    train_to_file(*recipe_for(name, minutes), out, speech, noise, microphones)
+    train, schedule = recipe_for(name, minutes)
+    from earwitness.training.recipe import train_to_file
+
+    train_to_file(train, schedule, out, speech, noise, microphones)

@@ -3,26 +3,21 @@
 As in Cuccovillo et al., it learns from clean speech and the same speech in white noise at 20 to 35 dB.
 """
 
-import logging
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from earwitness.base.types import Array
 from earwitness.enhance.spectrogram import BINS, RANGE_DB, SEGMENT_SAMPLES
 from earwitness.models.file import Model
 from earwitness.training import scenes
 from earwitness.training.loop import Schedule, export, fit, mixed_precision
 from earwitness.training.mixer import uniform
+from earwitness.training.quantise import quantised
 from earwitness.training.recipe import Material, run_recipe
 
 LAYERS = 17
 WIDTH = 64
 PATCH_FRAMES = 64
+RANGE_PATCHES = 24  # that set the ranges of the integers
 CENTRE_DB, SCALE_DB = -20.0, 15.0  # bring a spectrogram to about zero mean and unit variance
 SCHEDULE = Schedule(steps=3_076, batch=16, learning_rate=2e-3, weight_decay=0.01)
 
@@ -72,36 +67,8 @@ def train_dncnn(material: Material, schedule: Schedule = SCHEDULE) -> Model:
 
     steps = fit(network, loss, schedule)
     graph = export(network, {"noisy": torch.zeros(1, PATCH_FRAMES, BINS)}, {"noisy": [0, 1], "clean": [0, 1]})
-    graph = quantised(graph, lambda: patches(1)[0].cpu().numpy())
+    graph = quantised(graph, (patches(1)[0].cpu().numpy() for _ in range(RANGE_PATCHES)))
     return Model("dncnn", {"steps": steps, "batch": schedule.batch}, {"network": graph})
-
-
-def quantised(graph: Array, draw: Callable[[], Array], examples: int = 24) -> Array:
-    """Turn the inner convolutions into 8-bit ones, with ranges measured on examples."""
-    import onnx
-    from onnxruntime import quantization
-
-    class Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
-        inputs = iter([{"noisy": draw()} for _ in range(examples)])
-
-        def get_next(self) -> dict[str, Array] | None:
-            return next(self.inputs, None)
-
-    model = onnx.load_from_string(graph.tobytes())
-    inner = [node.name for node in model.graph.node if node.op_type in ("Conv", "Relu")][2:-1]
-    logging.root.addHandler(logging.NullHandler())  # or the quantiser's advice is printed, and every later note twice
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "dncnn.onnx"
-        quantization.quantize_static(
-            model,
-            path,
-            Examples(),
-            nodes_to_quantize=inner,
-            per_channel=True,
-            reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
-            activation_type=quantization.QuantType.QUInt8,
-        )
-        return np.frombuffer(path.read_bytes(), np.uint8)
 
 
 if __name__ == "__main__":

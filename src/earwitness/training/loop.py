@@ -9,16 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.progress import log, track
 from earwitness.base.types import Array
 from earwitness.models.file import Model, load_model, prefixed, save_model
-
-try:
-    import torch
-except ImportError as error:
-    raise EarwitnessError("training a network needs the train extra: pip install '.[train]'") from error
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 CHECKPOINT_EVERY_S = 60

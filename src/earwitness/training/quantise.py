@@ -46,13 +46,13 @@ def quantised(graph: Array, batches: Iterable[Array]) -> Array:
 
 
 def _chosen(graph: onnx.GraphProto) -> list[str]:
-    """Name the convolutions and the sums and rectifiers between them. One on a single channel is quicker as it is."""
+    """Name the convolutions and the sums and rectifiers between them. One from or to a single channel gains nothing."""
     shapes = {weight.name: weight.dims for weight in graph.initializer}
     names: list[str] = []
     outputs: set[str] = set()
     for node in graph.node:
         between = node.op_type in ("Add", "Relu") and outputs.issuperset(node.input)
-        if between or (node.op_type == "Conv" and shapes[node.input[1]][1] > 1):
+        if between or (node.op_type == "Conv" and min(shapes[node.input[1]][:2]) > 1):
             names.append(node.name)
             outputs.update(node.output)
     return names

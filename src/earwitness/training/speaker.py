@@ -24,6 +24,7 @@ from earwitness.speaker.population import FEWEST_SPEAKERS, Population, load_popu
 from earwitness.training.backend import fit_backend
 from earwitness.training.calibrate import calibrated, simulate_views
 from earwitness.training.examples import Examples, at_own_speed
+from earwitness.training.extra import require_train_extra
 from earwitness.training.ivector import IvectorSettings, train_ivector
 
 if TYPE_CHECKING:
@@ -129,6 +130,7 @@ def _embedding(extractor: CompactExtractor, excerpt: Track) -> Array:
 
 
 def _schedule(steps: int, checkpoint: PathLike | None) -> "Schedule":
+    require_train_extra()
     from earwitness.training.loop import DEVICE, Schedule
 
     batch = 512 if DEVICE.type == "cuda" else 64
