@@ -121,6 +121,16 @@ def test_loud_noise_is_imitated_in_spectrum_and_rhythm_without_the_voice(speech,
     assert earwitness.compare((speech["call"], RATE), Exhibit((mixed, RATE), voices=1)).log10_lr < 0
 
 
+def test_a_case_from_two_microphones_in_a_room_is_rehearsed_in_rooms(speech, rng, population):
+    talker, noise = speech["interview"][: 10 * RATE], degrade.synthetic_noise(10 * RATE, rng)
+    noises = np.stack([noise, degrade.convolve(noise, degrade.synthetic_room(rng)[:400])], 1)
+    noises[:, 1] = np.roll(noises[:, 1], 9)
+    target = target_of(talker[:, None] + degrade.noise_at_snr(talker, noises, -3), population)
+    session = Track(speech["john2"])
+    assert target.excerpts(session, "pcm_s16le", 1, rng)[0][1][0] == "room"
+    assert "room" not in target.overridden(Setting(room=False)).excerpts(session, "pcm_s16le", 1, rng)[0][1]
+
+
 def test_only_what_is_lacking_is_added(speech, rng):
     clean, noise = speech["john2"], degrade.shaped_noise(1.0 * (np.arange(257) < 110), 30 * RATE, rng)
     target = Target(speech_s=8, snr_db=5, bandwidth_hz=3_800, codec="gsm", noise=Noise(noise, "hiss", from_case=True))
@@ -142,7 +152,7 @@ def test_validate_compares_engines_and_worse_conditions_cost_more(run, examples,
     assert [each["system"] for each in poor] == ["compact", "ivector"]
     assert earwitness.validate(examples / "population").systems[0].performance.cllr < poor[0]["performance"]["cllr"]
     assert f"{poor[1]['performance']['cllr']:.3f}" in (tmp_path / "v.html").read_text()
-    for wrong in ("snr=loud", "colour=red", "codec=amr", "speech=0"):
+    for wrong in ("snr=loud", "colour=red", "codec=amr", "speech=0", "room=big"):
         run("validate", examples / "population", "--questioned-conditions", wrong, status=2)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from earwitness.speaker.setting import Setting
 
 SETTING_NUMBERS = {"speech": "speech_s", "snr": "snr_db", "bandwidth": "bandwidth_hz"}
+ANSWERS = {"yes": True, "no": False, "": None}
 
 EngineChoice = Annotated[
     str | None, typer.Option("--engine", help="compact, ivector, a fetched model or a model file.")
@@ -20,7 +21,8 @@ EngineChoice = Annotated[
 Population = Annotated[Path | None, typer.Option(help="Calibrate on this folder of <speaker>/<sessions>.")]
 Where = Annotated[list[str] | None, typer.Option(help="Keep the speakers with COLUMN=VALUE in speakers.csv.")]
 Conditions = Annotated[
-    str | None, typer.Option(help="State conditions, as in speech=8,snr=10,bandwidth=3400,codec=gsm,noise=FILE.")
+    str | None,
+    typer.Option(help="State conditions, as in speech=8,snr=10,bandwidth=3400,codec=gsm,noise=FILE,room=yes."),
 ]
 OneChannel = Annotated[int | None, typer.Option(min=1, help="Use this channel alone, counted from 1.")]
 Times = Annotated[str | None, typer.Option(help="Use these times only, as in 1:05-2:30,4:00-4:20.")]
@@ -75,15 +77,18 @@ def setting(text: str | None) -> "Setting | None":
     if text is None:
         return None
     stated = _assignments(text.split(","), "snr=10,codec=gsm")
-    if unknown := stated.keys() - {*SETTING_NUMBERS, "codec", "noise"}:
-        raise UsageError(f"there is no condition '{min(unknown)}'; use speech, snr, bandwidth, codec or noise")
+    if unknown := stated.keys() - {*SETTING_NUMBERS, "codec", "noise", "room"}:
+        raise UsageError(f"there is no condition '{min(unknown)}'; use speech, snr, bandwidth, codec, noise or room")
     try:
         numbers: dict[str, Any] = {field: float(stated[key]) for key, field in SETTING_NUMBERS.items() if key in stated}
     except ValueError as error:
         raise UsageError(
             f"speech, snr and bandwidth are plain numbers of seconds, dB and Hz, unlike in '{text}'"
         ) from error
-    return Setting(**numbers, codec=stated.get("codec", "").lower() or None, noise=stated.get("noise"))
+    if (room := stated.get("room", "").lower()) not in ANSWERS:
+        raise UsageError(f"room is yes or no, not '{room}'")
+    codec = stated.get("codec", "").lower() or None
+    return Setting(**numbers, codec=codec, noise=stated.get("noise"), room=ANSWERS[room])
 
 
 def _assignments(words: list[str], example: str) -> dict[str, str]:

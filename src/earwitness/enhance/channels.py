@@ -19,6 +19,7 @@ from earwitness.features.spectrum import BANDS, FFT_SIZE, SPEECH_HOP, nearest_ba
 ONE_SIGNAL = 1e-4  # share of a channel's power that the other does not explain
 CODING_RESIDUE = 0.1  # the most of it that lossy coding may account for
 MONO = "one signal in all channels, treated as mono"
+BEAMFORMER = "the room beamformer"
 CLEAN_DB = 25  # above this SNR, separation has nothing to gain
 LEAST_GAIN = 0.01  # in clarity, to prefer a processed signal; smaller gains are within the measure's own error
 PARTY_FRAMES = 100  # of speech that is one channel's own
@@ -103,7 +104,7 @@ def _best_of_pair(better: Track, other: Track, channel: int) -> Heard:
     best = improved("FastICA", ica_speech, CLEAN_DB)
     if not best.separated and residue < CODING_RESIDUE and _differ_by_coding(better, other):
         return Heard(better, channel, MONO)
-    return improved("the room beamformer", partial(extract_talker, first=better), ECHOIC_DB)
+    return improved(BEAMFORMER, partial(extract_talker, first=better), ECHOIC_DB)
 
 
 def _unexplained(signal: Array, by: Array) -> float:

@@ -9,6 +9,7 @@ from earwitness.audio.codecs import NEAREST
 from earwitness.audio.ranges import within
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.workers import single_threaded
+from earwitness.enhance.channels import BEAMFORMER
 from earwitness.features.quality import pooled
 from earwitness.features.spectrum import FRAME_RATE
 from earwitness.speaker.background import Background
@@ -24,6 +25,7 @@ from earwitness.speaker.voiceprint import combine, needs_telephone
 
 LEAST_BACKGROUND_S, MOST_BACKGROUND_S = 1.5, 120
 LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
+BEAMFORMER_EXCESS_DB = 3  # its output measures too clean, since the network that measures has also steered it
 TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that the engines use
 
 
@@ -46,10 +48,12 @@ def measured_target(
     else:
         name = "steady noise and babble that have the spectrum and the rise and fall of the case's noise"
         noise = Noise(heard.imitation(population.talkers), name, from_case=True)
+    room = BEAMFORMER in examined[worst].analysis.channels
     bit_rate = facts.bit_rate // facts.channels if facts.bit_rate else None
     return Target(
         speech_s=conditions.net_speech_s,
-        snr_db=conditions.snr_db,
+        snr_db=conditions.snr_db - room * BEAMFORMER_EXCESS_DB,
+        room=room,
         bandwidth_hz=conditions.bandwidth_hz,
         codec=NEAREST.get(facts.codec) if (bit_rate or 0) <= TRANSPARENT_BIT_RATE else None,
         stored_codec=facts.codec,

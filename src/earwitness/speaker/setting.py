@@ -26,6 +26,7 @@ class Setting:
     """Conditions stated by the user. What is None is measured from the case, or left as the population has it.
 
     `codec` is one of `earwitness.audio.codecs.CODECS`, or `none`. `noise` is a recording of the background alone.
+    With `room`, speech is passed through simulated rooms.
     """
 
     speech_s: float | None = None
@@ -33,6 +34,7 @@ class Setting:
     bandwidth_hz: float | None = None
     codec: str | None = None
     noise: Source | None = None
+    room: bool | None = None
 
     def __post_init__(self) -> None:
         for name, low, high in (("speech_s", 1, math.inf), ("snr_db", -20, 100), ("bandwidth_hz", 1_000, math.inf)):
@@ -65,6 +67,7 @@ class Target:
     codec: str | None = None
     stored_codec: str | None = None
     bit_rate: int | None = None
+    room: bool = False
     noise: Noise = field(default_factory=_pink)
 
     @property
@@ -75,7 +78,7 @@ class Target:
     def overridden(self, setting: Setting | None) -> "Target":
         """Put what the user stated in place of what was measured."""
         setting = setting or Setting()
-        stated = {name: getattr(setting, name) for name in ("speech_s", "snr_db", "bandwidth_hz")}
+        stated = {name: getattr(setting, name) for name in ("speech_s", "snr_db", "bandwidth_hz", "room")}
         target = replace(self, **{name: value for name, value in stated.items() if value is not None})
         if setting.codec is not None:
             target = replace(
@@ -103,6 +106,9 @@ class Target:
         meter = Meter()
         meter.add(track, near_speech(track))
         own, signal, done = meter.conditions(), track.signal, []
+        if self.room:
+            signal = degrade.convolve(signal, degrade.synthetic_room(rng))
+            done.append("room")
         noisy = self.snr_db < min(CLEAN_DB, own.snr_db - SNR_SLACK_DB)
         if noisy and not self.noise.from_case:
             signal = self._with_noise(signal, own, rng)
@@ -132,6 +138,7 @@ class Target:
         """Say what was done to a side's excerpts, given what `excerpts` named for each."""
         nearest = f", the nearest to {self.stored_codec} that can be simulated" if self._stand_in else ""
         steps = {
+            "room": "played in simulated rooms",
             "noise": f"brought to {self.snr_db:.0f} dB SNR with {self.noise.name}",
             "band": f"limited to {self.bandwidth_hz / 1000:.1f} kHz",
             "codec": f"passed through {self.codec}{nearest}",
