@@ -10,6 +10,7 @@ from earwitness.audio.labels import write_audacity, write_rttm
 from earwitness.audio.ranges import describe, merge, parse_ranges
 from earwitness.base.files import atomic
 from earwitness.base.tables import read_table, write_table
+from earwitness.speaker.trials import read_trials
 
 
 @pytest.mark.parametrize(
@@ -105,3 +106,8 @@ def test_damaged_labels_are_refused(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(EarwitnessError, match=name):
         read_labels(tmp_path / name)
+
+
+def test_a_channel_may_be_written_as_a_data_frame_writes_it(tmp_path):
+    (tmp_path / "t.csv").write_text("known,questioned,known_channel\na,b,2.0\nc,d,\n")
+    assert [known.channel for known, _ in read_trials(tmp_path / "t.csv")] == [2, None]

@@ -92,6 +92,9 @@ def test_speakers_are_filtered_and_paired_across_sessions_within_a_sex(populatio
     assert chosen.speakers == 11
     assert len(pairs) == 8 * 7 + 14 * 13
     assert all(one != other and one.group == other.group for one, other in pairs)
+    (population / "Speakers.csv").write_text("speaker,sex\n19,f")  # as a spreadsheet saves 0019
+    with pytest.raises(EarwitnessError, match="no row for the speaker cori1"):
+        load_population(population)
 
 
 def test_the_cases_noise_is_taken_from_its_pauses_without_the_voice(speech, rng, population):
@@ -165,7 +168,7 @@ def test_validate_takes_another_systems_scores(tmp_path, rng):
         ],
         "Same;Score": [f"{a == b};{s}".replace(".", ",") for a, b, s in zip(first, second, scores, strict=True)],
         "same,log10_lr": [
-            f"{int(a == b)},{3 * (s - 1.5) / np.log(10)}" for a, b, s in zip(first, second, scores, strict=True)
+            f"{float(a == b)},{3 * (s - 1.5) / np.log(10)}" for a, b, s in zip(first, second, scores, strict=True)
         ],
     }
     figures = []

@@ -8,6 +8,7 @@ from pathlib import Path
 from earwitness.audio.ranges import Ranges, merge
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import read_text, write_text
+from earwitness.base.tables import as_number
 from earwitness.base.types import PathLike
 
 Label = tuple[float, float, tuple[str, ...]]  # start, end, and the names that select it
@@ -58,10 +59,7 @@ def _identifier(recording: str) -> str:
 
 
 def _seconds(fields: list[str], path: PathLike, number: int) -> tuple[float, float]:
-    try:
-        first, second = (float(field.replace(",", ".")) for field in fields)
-    except ValueError:
-        first = second = math.nan
+    first, second = map(as_number, [*fields, ""][:2])
     if not (0 <= first < math.inf and 0 <= second < math.inf):
         raise EarwitnessError(f"{path}, line {number}: does not hold two times in seconds where this format has them")
     return first, second

@@ -27,13 +27,17 @@ class Row:
     def number(self, column: str) -> float:
         """Read a cell as a finite number, with a decimal point or comma."""
         text = self.cells[column]
-        try:
-            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
+        if not math.isfinite(value := as_number(text)):
             raise EarwitnessError(f"{self.place}: {column} is '{text}', which is not a number")
         return value
+
+
+def as_number(text: str) -> float:
+    """Read a number with a decimal point or comma, or else give NaN."""
+    try:
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
 
 
 def column_name(text: str) -> str:

@@ -1,5 +1,7 @@
 """The `earwitness` command: its subcommands, and the one place where errors become exit statuses."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -47,6 +49,7 @@ def _options(
 
 def main() -> None:
     """Run the command."""
+    atexit.register(gc.freeze)  # collecting garbage on the way out takes a tenth of a short command
     progress.show()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a file name that the terminal cannot show

@@ -111,7 +111,8 @@ def load_population(folder: PathLike, where: Mapping[str, str] | None = None) ->
     speakers = labelled(folder, "speaker")
     wanted = {column_name(column): _value(column_name(column), value) for column, value in (where or {}).items()}
     rows = _speaker_table(Path(folder), wanted)
-    if wanted and (missing := [name for name in speakers if name.casefold() not in rows]):
+    missing = [name for name in speakers if name.casefold() not in rows]
+    if missing and (wanted or (rows and len(missing) == len(speakers))):
         raise EarwitnessError(f"{folder}: speakers.csv has no row for the speaker {missing[0]}")
     kept = {name: files for name, files in speakers.items() if wanted.items() <= rows.get(name.casefold(), {}).items()}
     sexes = {name: rows.get(name.casefold(), {}).get("sex", "") for name in kept}

@@ -12,7 +12,7 @@ from earwitness.audio.ranges import parse_ranges
 from earwitness.audio.recording import Recording, Source
 from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError, EarwitnessError, UsageError
-from earwitness.base.tables import Row, read_table
+from earwitness.base.tables import Row, as_number, read_table
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers
 from earwitness.speaker.compare import shared_audio
@@ -80,11 +80,11 @@ def read_trials(path: PathLike) -> list[Pair]:
     def exhibit(name: str, channel: str, times: str, voice: str) -> Exhibit:
         if not name:
             raise UsageError("a file name is missing")
-        if not all(number.isdecimal() for number in (channel, voice) if number):
-            raise UsageError("a channel or a voice must be a whole number")
+        if wrong := [text for text in (channel, voice) if text and not as_number(text).is_integer()]:
+            raise UsageError(f"a channel or a voice must be a whole number, not {wrong[0]!r}")
         file = Path(path).parent / name
         file = file if file.exists() else Path(path).parent / name.replace("\\", "/")  # a list typed on Windows
-        numbers = [int(number) if number else None for number in (channel, voice)]
+        numbers = [int(as_number(text)) if text else None for text in (channel, voice)]
         return Exhibit(file, numbers[0], parse_ranges(times) if times else None, numbers[1], name=name)
 
     def pair(row: Row) -> Pair:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earwitness.base.errors import EarwitnessError, UsageError
-from earwitness.base.tables import Row, read_table
+from earwitness.base.tables import Row, as_number, read_table
 from earwitness.base.types import Array, PathLike
 from earwitness.evidence.logistic import Trials
 from earwitness.evidence.validation import Validation, measured_validation
@@ -21,6 +21,7 @@ QUESTIONED_SPEECH_S = 8
 FEWEST_PAIRS = 10  # of each kind, in a table
 ROW_FOLDS = 10
 SPEAKER_COLUMNS = ("known_speaker", "questioned_speaker")
+DIGITS = {0.0: "0", 1.0: "1"}
 SAME = {"1", "true", "yes", "same", "target", "ss"}
 DIFFERENT = {"0", "false", "no", "different", "nontarget", "non-target", "ds"}
 
@@ -104,7 +105,7 @@ def _speakers(rows: list[Row]) -> Array:
 
 def _row_folds(rows: list[Row]) -> Array:
     """Deal rows out to stand-in speakers, so that they can be left out in turn."""
-    labels = [row.cells["same"].casefold() for row in rows]
+    labels = [DIGITS.get(as_number(row.cells["same"]), row.cells["same"].casefold()) for row in rows]
     if strange := [row for row, label in zip(rows, labels, strict=True) if label not in SAME | DIFFERENT]:
         raise EarwitnessError(f"{strange[0].place}: same is '{strange[0].cells['same']}'; write 1 or 0")
     same = np.array([label in SAME for label in labels], bool)
