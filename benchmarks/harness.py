@@ -29,7 +29,10 @@ class Cost:
 
 
 def process(*words, repeats=1):
-    """Run a program to its end, and return the cost of its fastest run. Status 3, a batch with refusals, passes."""
+    """Run a program to its end, and return the cost of its fastest run. Status 3, a batch with refusals, passes.
+
+    Memory is that of the largest of its processes.
+    """
     costs = []
     for _ in range(repeats):
         done = subprocess.run(
