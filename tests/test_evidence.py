@@ -124,6 +124,14 @@ def test_calibration_recovers_true_ratios_in_each_condition(rng):
     assert (np.diff(fitted.bounds[:, 1]) >= 0).all()
 
 
+def test_an_engine_that_never_errs_on_few_speakers_gets_modest_ratios(rng):
+    trials = speaker_trials(rng, repeats=30)
+    apart, faults = Trials(trials.scores + 12 * trials.same, trials.first, trials.second), rng.random((4_320, 1))
+    fitted = fit_calibration(apart, faults, np.arange(4_320))
+    assert np.abs(fitted.unbounded(apart.scores, faults)).max() < 6
+    assert elub(1e9 * (apart.scores - 8), apart.same)[1] < 4
+
+
 @given(st.floats(-7, 7))
 def test_the_printed_ratio_never_overstates(log10_lr):
     assert 10 ** abs(log10_lr) / 2 <= times(log10_lr) <= 10 ** abs(log10_lr) + 1e-6

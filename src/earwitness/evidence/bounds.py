@@ -5,6 +5,7 @@ import numpy as np
 from earwitness.base.types import Array
 
 STEP = 0.01  # in log10 units
+FARTHEST = 30  # no data supports a ratio beyond this
 
 
 def elub(log10_lr: Array, same: Array, *, distinct: tuple[int, int] | None = None) -> tuple[float, float]:
@@ -13,6 +14,7 @@ def elub(log10_lr: Array, same: Array, *, distinct: tuple[int, int] | None = Non
     That must hold even if the next trial of each kind were as misleading as can be. Where trials repeat the same
     recordings, `distinct` gives the numbers of same-source and different-source pairs that they really rest on.
     """
+    log10_lr = log10_lr.clip(-FARTHEST, FARTHEST)
     targets, others = np.sort(log10_lr[same]), np.sort(log10_lr[~same])
     target_count, other_count = distinct or (len(targets), len(others))
     thresholds = STEP * np.arange(min(np.floor(log10_lr.min() / STEP), 0), max(np.ceil(log10_lr.max() / STEP), 0) + 1)

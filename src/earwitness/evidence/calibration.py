@@ -97,6 +97,7 @@ def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) 
     deviation = float(scores[~same].std())
     scaled, signs = scores / deviation, np.where(same, 1.0, -1.0)
     weights = np.where(same, 0.5 / same.sum(), 0.5 / (~same).sum())
+    doubt = 1 / (2 + np.where(same, same.sum(), (~same).sum()))  # in each label (Platt 1999), for trials that separate
     shape = (2, design.shape[1])
     penalised = np.ones(shape)
     penalised[:, 0] = 0
@@ -106,9 +107,9 @@ def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) 
         slopes = np.exp(np.minimum(design @ parameters[0], 10))
         terms = slopes * (scaled - design @ parameters[1])
         margins = signs * terms
-        pull = -weights * signs * (0.5 - 0.5 * np.tanh(margins / 2))
+        pull = -weights * signs * (0.5 - 0.5 * np.tanh(margins / 2) - doubt)
         gradient = np.stack([design.T @ (pull * terms), -design.T @ (pull * slopes)])
-        value = weights @ np.logaddexp(0, -margins) + RIDGE * (penalised * parameters**2).sum()
+        value = weights @ (np.logaddexp(0, -margins) + doubt * margins) + RIDGE * (penalised * parameters**2).sum()
         return value, (gradient + 2 * RIDGE * penalised * parameters).ravel()
 
     if start is None:
