@@ -60,10 +60,10 @@ def decoding(path: Path, name: str) -> Iterator[tuple[Format, Iterator[Array]]]:
                 raise AudioError(name, "holds no samples")
             found = _format(container, stream, first)
             check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=0)
-            if wrong := flaw(path, found.container, status.st_size):
-                raise AudioError(name, wrong)
             if found.container in EXACT_DURATION | {"wav", "ogg", MATROSKA}:
                 _check_duration(name, found, found.declared_s or 0)
+            if wrong := flaw(path, found.container, status.st_size):
+                raise AudioError(name, wrong)
             exact = _has_exact_duration(container, stream)
             yield found, _guarded(_chunks(first, frames, found, name), found, name, exact)
     except (FileNotFoundError, NotADirectoryError) as error:

@@ -98,7 +98,8 @@ def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) 
 
 def _may_fork() -> bool:
     """Forks start at once and share no interpreter lock, but are safe only on Linux, and from a lone thread."""
-    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+    lone = sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+    return lone and os.access("/dev/shm", os.W_OK)  # where their queues keep locks
 
 
 def _in_forks(task: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:
