@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import KIT, heading, row, scratch
-from material import REFERENCE, halves, noises, noisy, save, sessions, sexes
+from material import REFERENCE, halves, linked, noises, noisy, save, sessions, sexes
 
 from earwitness import Exhibit
 from earwitness.audio import degrade
@@ -57,10 +57,7 @@ def casework(members, others, conditions):
     engine = load_engine("compact")
     with scratch() as name:
         folder = Path(name)
-        (folder / "population").mkdir()
-        for entry in (*members, REFERENCE / "speakers.csv"):
-            (folder / "population" / entry.name).symlink_to(entry)
-        population = load_population(folder / "population")
+        population = load_population(linked(folder / "population", [*members, REFERENCE / "speakers.csv"]))
 
         def target(file, examined):
             return measured_target([Exhibit(file)], [examined[file]], examined[file].voices, population)

@@ -50,6 +50,14 @@ def save(path, samples, rate=RATE, subtype="PCM_16"):
     return path
 
 
+def linked(folder, entries):
+    """Make a folder of links to some files or folders."""
+    folder.mkdir()
+    for entry in entries:
+        (folder / entry.name).symlink_to(entry)
+    return folder
+
+
 def clips(folder, count, seconds=10):
     """Write `count` different clips of reference speech."""
     speech, rng = list(sessions().values()), np.random.default_rng(0)

@@ -56,9 +56,9 @@ def hours(folder):
         report(f"`enhance`, {count} h", "enhance", recording, folder / "out.wav")
 
 
-def main(parts=(archives, million, hours)):
+def main():
     heading("At scale", "Job", "Time (s)", "Peak memory (MB)")
-    for part in parts:
+    for part in (archives, million, hours):
         with scratch() as name:
             part(Path(name))
 

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from harness import KIT, both, costs_heading, no_fetched_engines, scratch
-from material import REFERENCE, sessions
+from material import REFERENCE, linked, sessions
 
 import earwitness
 from earwitness import IvectorSettings
@@ -15,13 +15,6 @@ from earwitness import IvectorSettings
 NOISE = KIT / "noise/test"
 SIZES = IvectorSettings(mixtures=64, rank=50, lda=30)  # the paper's sizes need more than the small corpus holds
 DENOISER_MINUTES = 0.1
-
-
-def linked(folder, entries):
-    folder.mkdir()
-    for entry in entries:
-        (folder / entry.name).symlink_to(entry)
-    return folder
 
 
 def engines(folder, few):

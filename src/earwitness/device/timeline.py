@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.special import expit
 
 from earwitness.base.types import Array
 from earwitness.device.bands import FRAME_S, audible, band_power, log_power
@@ -69,7 +70,7 @@ def joined(parts: list[Array]) -> Array:
 
 def logistic(odds: Array | float) -> Array:
     """Turn log odds into a strength from 0 to 1."""
-    strength: Array = 0.5 + 0.5 * np.tanh(np.asarray(odds, np.float64) / 2)
+    strength: Array = expit(odds, dtype=np.float64)
     return strength
 
 

@@ -93,6 +93,7 @@ def _log10_lr(slopes: Array, thresholds: Array, scores: Array, design: Array) ->
 def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) -> Array:
     """Minimise Cllr, and return slopes and thresholds as one (2, 1 + faults) array."""
     from scipy.optimize import Bounds, minimize
+    from scipy.special import expit
 
     deviation = float(scores[~same].std())
     scaled, signs = scores / deviation, np.where(same, 1.0, -1.0)
@@ -107,7 +108,7 @@ def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) 
         slopes = np.exp(np.minimum(design @ parameters[0], 10))
         terms = slopes * (scaled - design @ parameters[1])
         margins = signs * terms
-        pull = -weights * signs * (0.5 - 0.5 * np.tanh(margins / 2) - doubt)
+        pull = -weights * signs * (expit(-margins) - doubt)
         gradient = np.stack([design.T @ (pull * terms), -design.T @ (pull * slopes)])
         value = weights @ (np.logaddexp(0, -margins) + doubt * margins) + RIDGE * (penalised * parameters**2).sum()
         return value, (gradient + 2 * RIDGE * penalised * parameters).ravel()

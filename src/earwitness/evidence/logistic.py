@@ -12,6 +12,7 @@ take their steps together.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from earwitness.base.lazy import lazy
 from earwitness.base.types import Array
@@ -45,8 +46,8 @@ def fit_logistic(scores: Array, counts: Array, prior: float, start: Array) -> Ar
     costs, lengths = cost(rows, fitted), np.ones(len(counts))
     for _ in range(200):
         slope, intercept, floor = fitted[rows].T[:, :, None]
-        rising = _logistic(slope * scores + intercept - floor)
-        belief = _logistic(np.logaddexp(slope * scores + intercept, floor))
+        rising = expit(slope * scores + intercept - floor)
+        belief = expit(np.logaddexp(slope * scores + intercept, floor))
         slopes = np.stack([rising * scores, rising, 1 - rising], 1)
         gradient = np.einsum("fcs,fs->fc", slopes, totals[rows] * belief - targets[rows])
         gradient += (fitted[rows] - USUAL_FLOOR) @ pull
@@ -67,11 +68,6 @@ def apply_logistic(coefficients: Array, scores: Array | float) -> Array:
     """Return the log10 ratios of scores. The first axis of `coefficients` holds slope, intercept and floor."""
     log10_lr: Array = np.logaddexp(scores * coefficients[0] + coefficients[1], coefficients[2]) / np.log(10)
     return log10_lr
-
-
-def _logistic(log_odds: Array) -> Array:
-    probability: Array = 0.5 + 0.5 * np.tanh(0.5 * log_odds)
-    return probability
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,11 +81,7 @@ class Case:
             return refused(asked)
         telephone = any(needs_telephone(each.voice.conditions, asked.voice.conditions) for each in speakers)
         taken = take(self.engine, self.population, known, questioned, telephone=telephone)
-        for session, each in zip(self.population.sessions, taken, strict=True):
-            for exhibit in self.exhibits:
-                outlines = [voice.voice.outline for voice in exhibit.voices if voice.print]
-                if isinstance(each, Taken) and any(same_audio(each.outline, outline) for outline in outlines):
-                    raise _own_file(session.files[0], exhibit.analysis.facts.file)
+        self._refuse_own_audio(taken)
         rehearsal = rehearse(self.engine, self.population, taken, [known, questioned])
         validation, notes = rehearsal.validation, telephone_note(speakers, asked.voice)
         notes += [f"Left out of the population: {error}." for error in taken if isinstance(error, AudioError)]
@@ -100,6 +96,14 @@ class Case:
         low, high = rehearsal.bounded(np.array(rehearsal.trials.interval(score))).tolist()
         notes += validation.bound_note(log10_lr)
         return Finding(asked.voice, log10_lr, round(score, 4), (low, high), validation, tuple(notes))
+
+    def _refuse_own_audio(self, taken: Sequence[Taken | AudioError]) -> None:
+        """Find a case's recording in the population even where it was cut or coded again."""
+        own = [(v.voice.outline, each.analysis.facts.file) for each in self.exhibits for v in each.voices if v.print]
+        for session, each in zip(self.population.sessions, taken, strict=True):
+            for outline, file in own:
+                if isinstance(each, Taken) and same_audio(each.outline, outline):
+                    raise _own_file(session.files[0], file)
 
 
 def _own_file(member: object, exhibit: str) -> EarwitnessError:

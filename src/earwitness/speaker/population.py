@@ -93,6 +93,11 @@ class Population:
         numbers: Array = np.array([session.speaker for session in self.sessions])[places]
         return numbers
 
+    def pair_numbers(self, first: Array, second: Array) -> Array:
+        """Give each pair of sessions' places a number, the same whichever side each is on."""
+        numbers: Array = np.minimum(first, second) * len(self.sessions) + np.maximum(first, second)
+        return numbers
+
     def check(self, usable: Array | None = None) -> None:
         """Refuse a population with too few second sessions, counting only the places in `usable` if given."""
         sessions = self.sessions if usable is None else [self.sessions[place] for place in np.unique(usable)]

@@ -100,7 +100,7 @@ def rehearse(
         f"Centring the back end on this population {'lowered Cllr, and was done' if shifts else 'did not help'}."
     )
     steps.append("Each pair's ratio comes from a regularised logistic regression that saw neither of its speakers.")
-    pairs = np.minimum(first, second) * len(taken) + np.maximum(first, second)
+    pairs = population.pair_numbers(first, second)
     validation = measured_validation(
         held_out,
         chosen.same,

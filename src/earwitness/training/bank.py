@@ -16,7 +16,7 @@ from earwitness.audio.simulate import Scenery, random_harm
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
-from earwitness.training.examples import each_recording
+from earwitness.training.examples import over_corpus
 
 SPEEDS = (1.0, 0.9, 1.1, 0.8, 1.2)
 PLAIN, CODED, CODED_NOISY = range(3)
@@ -48,7 +48,7 @@ def build_bank(speakers: Mapping[str, Sequence[Path]], scenery: Scenery, folder:
     """Write a bank into `folder`. It takes about 1.2 GB for each hour of speech."""
     index, start = [], 0
     with (folder / "samples.int16").open("wb") as out:
-        for speaker, copies in each_recording(partial(_copies, scenery), speakers, Workers(), "Speeds and codecs"):
+        for speaker, copies in over_corpus(partial(_copies, scenery), speakers, Workers(), "Speeds and codecs"):
             for speed, kind, samples in copies:
                 out.write(samples.data)
                 index.append((start, len(samples), speaker * len(SPEEDS) + speed, kind))

@@ -66,7 +66,7 @@ def calibrated(model: Model, scorer: Scorer, population: Population, views: View
     scores, faults = score_pairs(prints, known, asked)
     first, second = views.sessions[known], views.sessions[asked]
     trials = Trials(scores, population.speaker_numbers(first), population.speaker_numbers(second))
-    pairs = np.minimum(first, second) * len(population.sessions) + np.maximum(first, second)
+    pairs = population.pair_numbers(first, second)
     with single_threaded():
         arrays = prefixed("calibration", vars(fit_calibration(trials, faults, pairs)))
     domain = fit_domain(directions, all_faults(prints), population.speaker_numbers(views.sessions))

@@ -41,15 +41,15 @@ class Examples:
     ) -> Iterator[tuple[int, Measure]]:
         """Yield each excerpt's label and `task(excerpt)`. Each speed of a speaker has a label of its own.
 
-        With `here` the task runs in this process, and need not be picklable.
+        With `here` the task runs in this process or its forks, and need not be picklable.
         """
         work = partial(_measured, task, self.scenery, self.copies)
         workers = Workers(min(cores(), MOST_THREADS) if here else None)
-        for speaker, measures in each_recording(work, self.speakers, workers, description):
+        for speaker, measures in over_corpus(work, self.speakers, workers, description):
             yield from ((speaker * len(SPEEDS) + speed, measure) for speed, measure in measures)
 
 
-def each_recording(
+def over_corpus(
     task: Task[Measure], speakers: Mapping[str, Sequence[Path]], workers: Workers, description: str
 ) -> Iterator[tuple[int, list[Measure]]]:
     """Yield each recording's speaker number and `task(signal, rng)`. One that cannot be read is named and left out."""
