@@ -7,16 +7,18 @@ from harness import KIT, heading, row, scratch
 from material import REFERENCE, halves, linked, noises, noisy, save, sessions, sexes
 
 from earwitness import Exhibit
-from earwitness.audio import degrade
 from earwitness.audio.recording import RATE, resample
 from earwitness.audio.stream import Audio
 from earwitness.base.workers import Workers
 from earwitness.evidence.metrics import performance
-from earwitness.speaker.casework import measured_target
-from earwitness.speaker.engine import load_engine
-from earwitness.speaker.examine import Examined, Request, examine
-from earwitness.speaker.population import load_population
-from earwitness.speaker.rehearsal import rehearse, take
+from earwitness.simulate.filters import TELEPHONE_BAND_HZ, band_limit
+from earwitness.simulate.noise import noise_at_snr
+from earwitness.simulate.responses import convolve
+from earwitness.speaker.engines.engine import load_engine
+from earwitness.speaker.extraction import Extraction, Request, extract
+from earwitness.speaker.population.calibration import calibrate_on, degrade_sessions
+from earwitness.speaker.population.casework import measured_target
+from earwitness.speaker.population.sessions import load_population
 
 CONDITIONS = ("clean", "noise10", "noise0", "noise-10", "phone", "short", "pair10", "pair-10", "room-pair-5")
 CLARITIES = 2
@@ -25,13 +27,13 @@ CLARITIES = 2
 def questioned(path, condition, speech, noise, rng):
     """Write a clip in one of the acceptance suite's conditions."""
     if condition == "phone":
-        line = degrade.band_limit(noisy(speech, 15, rng, noise), *degrade.TELEPHONE_BAND_HZ)
+        line = band_limit(noisy(speech, 15, rng, noise), *TELEPHONE_BAND_HZ)
         return save(path, resample(line, RATE, 8_000), 8_000, "GSM610")
     if condition.startswith("room"):
         room = rng.choice(sorted(KIT.glob("rooms/test/*")))
-        talker = degrade.convolve(speech, Audio(room / "talker.wav").read())
-        noise = degrade.convolve(noisy(speech, 0, rng, noise) - speech, Audio(room / "noise.wav").read())
-        return save(path, talker + degrade.noise_at_snr(talker, noise, -5))
+        talker = convolve(speech, Audio(room / "talker.wav").read())
+        noise = convolve(noisy(speech, 0, rng, noise) - speech, Audio(room / "noise.wav").read())
+        return save(path, talker + noise_at_snr(talker, noise, -5))
     if condition.startswith("pair"):
         noise = noisy(speech, int(condition[4:]), rng, noise) - speech
         return save(path, np.c_[speech + noise, speech + 0.6 * noise])
@@ -41,8 +43,8 @@ def questioned(path, condition, speech, noise, rng):
 
 
 def single_voices(engine, files, telephone=False):
-    results = examine(engine, [Request(Exhibit(file), telephone) for file in files], Workers())
-    return {file: r for file, r in zip(files, results, strict=True) if isinstance(r, Examined) and len(r.voices) == 1}
+    results = extract(engine, [Request(Exhibit(file), telephone) for file in files], Workers())
+    return {file: r for file, r in zip(files, results, strict=True) if isinstance(r, Extraction) and len(r.voices) == 1}
 
 
 def alike(asked, noise_of):
@@ -53,14 +55,14 @@ def alike(asked, noise_of):
 
 
 def casework(members, others, conditions):
-    """Rehearse on the population for the middle case of each group of alike cases, and judge the group by that."""
+    """Calibrate on the population for the middle case of each group of alike cases, and judge the group by that."""
     engine = load_engine("compact")
     with scratch() as name:
         folder = Path(name)
         population = load_population(linked(folder / "population", [*members, REFERENCE / "speakers.csv"]))
 
-        def target(file, examined):
-            return measured_target([Exhibit(file)], [examined[file]], examined[file].voices, population)
+        def target(file, extractions):
+            return measured_target([Exhibit(file)], [extractions[file]], extractions[file].voices, population)
 
         cases = {path: speech for path, speech in sessions().items() if path.parent in others}
         origin = {
@@ -80,8 +82,10 @@ def casework(members, others, conditions):
             for group in alike(asked, noise_of):
                 case = group[len(group) // 2]
                 targets = known_target, target(case, asked)
-                taken = take(engine, population, *targets, telephone=asked[case].voices[0].voice.conditions.narrow)
-                rehearsal = rehearse(engine, population, taken, targets)
+                sessions_prints = degrade_sessions(
+                    engine, population, *targets, telephone=asked[case].voices[0].voice.conditions.narrow
+                )
+                fitted = calibrate_on(engine, population, sessions_prints, targets)
                 pairs = [
                     (known.voices[0].against(voice.voice), voice.print, a.parent == b.parent)
                     for voice, b in ((asked[clip].voices[0], clips[clip]) for clip in group)
@@ -89,8 +93,8 @@ def casework(members, others, conditions):
                     if (a := origin[file]) != b and sexes()[a.parent.name] == sexes()[b.parent.name]
                 ]
                 first, second, same = zip(*pairs, strict=True)
-                log10_lr = rehearsal.weigh(first, second)[1] * rehearsal.validation.informative
-                trials.append((log10_lr, same, np.full(len(same), rehearsal.validation.performance.cllr)))
+                log10_lr = fitted.weigh(first, second)[1] * fitted.validation.informative
+                trials.append((log10_lr, same, np.full(len(same), fitted.validation.performance.cllr)))
             log10_lr, same, predicted = map(np.concatenate, zip(*trials, strict=True))
             done = performance(log10_lr, same)
             yield condition, done.cllr, done.cllr_min, done.cllr - done.cllr_min, round(predicted.mean(), 3), len(same)

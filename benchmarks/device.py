@@ -13,13 +13,14 @@ import soundfile
 from harness import KIT, call, command, heading, row, scratch
 
 from earwitness.audio.corpus import recordings
-from earwitness.audio.degrade import convolve, noise_at_snr
 from earwitness.audio.recording import RATE
-from earwitness.device.enrol import train_devices
-from earwitness.device.identify import identify_device
+from earwitness.device.identify.enrolment import train_devices
+from earwitness.device.identify.identification import identify_device
 from earwitness.device.reading import read_signals
-from earwitness.device.scan import scan_device
+from earwitness.device.scan.changes import scan_device
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
+from earwitness.simulate.noise import noise_at_snr
+from earwitness.simulate.responses import convolve
 
 SEGMENT_S = SEGMENT_SAMPLES / RATE
 
@@ -37,7 +38,7 @@ def torch_seconds():
     """Time DnCNN on one segment, on all cores."""
     import torch
 
-    from earwitness.training.dncnn import DnCnn
+    from earwitness.training.denoise.dncnn import DnCnn
 
     with torch.inference_mode():
         return call(DnCnn().eval(), torch.randn(1, 256, 256), repeats=4)

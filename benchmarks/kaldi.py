@@ -13,9 +13,9 @@ from earwitness.audio.stream import Audio
 from earwitness.base.workers import cores
 from earwitness.features.cepstra import mfcc, with_derivatives
 from earwitness.features.spectrum import speech_spectra
-from earwitness.speaker.engine import load_engine
-from earwitness.speaker.ivector import TotalVariability
-from earwitness.training.variability import refined
+from earwitness.speaker.engines.engine import load_engine
+from earwitness.speaker.engines.ivector import TotalVariability
+from earwitness.training.speaker.variability import refined
 
 FEATURES = (
     "compute-mfcc-feats --frame-length=30 --num-mel-bins=32 --window-type=hamming --dither=0 scp:{job}.scp ark:- "

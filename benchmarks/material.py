@@ -7,11 +7,11 @@ import numpy as np
 import soundfile
 from harness import KIT
 
-from earwitness.audio import degrade
 from earwitness.audio.recording import RATE
-from earwitness.audio.simulate import sounds
 from earwitness.audio.stream import Audio
 from earwitness.base.workers import threaded
+from earwitness.simulate.chain import read_folder
+from earwitness.simulate.noise import excerpt, noise_at_snr
 
 REFERENCE = KIT / "speech/reference"
 
@@ -35,13 +35,13 @@ def halves():
 
 
 def noises():
-    return sounds(KIT / "noise/test")
+    return read_folder(KIT / "noise/test")
 
 
 def noisy(speech, snr_db, rng, noise=None):
     """Add a noise, or else any of the kit's test noises."""
-    noise = degrade.excerpt(noises()[rng.integers(len(noises()))] if noise is None else noise, len(speech), rng)
-    return speech + degrade.noise_at_snr(speech, noise, snr_db)
+    noise = excerpt(noises()[rng.integers(len(noises()))] if noise is None else noise, len(speech), rng)
+    return speech + noise_at_snr(speech, noise, snr_db)
 
 
 def save(path, samples, rate=RATE, subtype="PCM_16"):

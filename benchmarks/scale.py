@@ -5,11 +5,11 @@ from pathlib import Path
 from harness import command, heading, row, scratch
 from material import clips, long_recording
 
+from earwitness.exhibit.reading import Exhibit
 from earwitness.speaker.compare import accepted
-from earwitness.speaker.engine import load_engine
-from earwitness.speaker.examine import Request
-from earwitness.speaker.exhibit import Exhibit
-from earwitness.speaker.index import Entry, Segment, open_index
+from earwitness.speaker.engines.engine import load_engine
+from earwitness.speaker.extraction import Request
+from earwitness.speaker.search.index import Entry, Segment, open_index
 
 ENGINE = ("--engine", "compact")
 

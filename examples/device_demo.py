@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from earwitness.audio.degrade import convolve, noise_at_snr, synthetic_microphone, synthetic_noise
 from earwitness.audio.recording import RATE
 from earwitness.audio.stream import Audio
+from earwitness.simulate.noise import noise_at_snr, synthetic_noise
+from earwitness.simulate.responses import convolve, synthetic_microphone
 
 POPULATION = Path(__file__).parent / "population"
 PHONES = ("phone-a", "phone-b", "phone-c")

@@ -10,28 +10,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from earwitness.audio.labels import read_labels
     from earwitness.audio.recording import Recording
-    from earwitness.audio.simulate import Scenery
     from earwitness.base.errors import AudioError, EarwitnessError, ModelError, UsageError
     from earwitness.base.records import to_json
-    from earwitness.device.enrol import train_devices
-    from earwitness.device.identify import identify_device
-    from earwitness.device.scan import scan_device
+    from earwitness.device.identify.enrolment import train_devices
+    from earwitness.device.identify.identification import identify_device
+    from earwitness.device.scan.changes import scan_device
     from earwitness.enhance.restore import enhance_speech
+    from earwitness.exhibit.reading import Exhibit
     from earwitness.papers.microphone import reproduce_microphone
     from earwitness.papers.speaker import reproduce_speaker
     from earwitness.report.write import write_report
+    from earwitness.simulate.chain import Scenery
     from earwitness.speaker.compare import compare
-    from earwitness.speaker.engine import list_models
-    from earwitness.speaker.exhibit import Exhibit
+    from earwitness.speaker.engines.engine import list_models
     from earwitness.speaker.inspect import inspect
-    from earwitness.speaker.search import search
-    from earwitness.speaker.setting import Setting
-    from earwitness.speaker.trials import score
+    from earwitness.speaker.population.conditions import Setting
+    from earwitness.speaker.score import score
+    from earwitness.speaker.search.ranking import search
     from earwitness.speaker.validate import validate
-    from earwitness.training.denoisers import train_denoiser
-    from earwitness.training.fetch import fetch_model
-    from earwitness.training.ivector import IvectorSettings
-    from earwitness.training.speaker import train_speaker
+    from earwitness.training.denoise.denoisers import train_denoiser
+    from earwitness.training.speaker.engine import train_speaker
+    from earwitness.training.speaker.fetch import fetch_model
+    from earwitness.training.speaker.ivector import IvectorSettings
 
 # ONNX Runtime reads this as it is imported. Without it, it stores a device identifier and reports its use online.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -69,28 +69,28 @@ __all__ = [
 _HOMES = {
     "audio.labels": ["read_labels"],
     "audio.recording": ["Recording"],
-    "audio.simulate": ["Scenery"],
+    "simulate.chain": ["Scenery"],
     "base.errors": ["AudioError", "EarwitnessError", "ModelError", "UsageError"],
     "base.records": ["to_json"],
-    "device.enrol": ["train_devices"],
-    "device.identify": ["identify_device"],
-    "device.scan": ["scan_device"],
+    "device.identify.enrolment": ["train_devices"],
+    "device.identify.identification": ["identify_device"],
+    "device.scan.changes": ["scan_device"],
     "enhance.restore": ["enhance_speech"],
     "papers.microphone": ["reproduce_microphone"],
     "papers.speaker": ["reproduce_speaker"],
     "report.write": ["write_report"],
     "speaker.compare": ["compare"],
-    "speaker.engine": ["list_models"],
-    "speaker.exhibit": ["Exhibit"],
+    "speaker.engines.engine": ["list_models"],
+    "exhibit.reading": ["Exhibit"],
     "speaker.inspect": ["inspect"],
-    "speaker.search": ["search"],
-    "speaker.setting": ["Setting"],
-    "speaker.trials": ["score"],
+    "speaker.search.ranking": ["search"],
+    "speaker.population.conditions": ["Setting"],
+    "speaker.score": ["score"],
     "speaker.validate": ["validate"],
-    "training.denoisers": ["train_denoiser"],
-    "training.fetch": ["fetch_model"],
-    "training.ivector": ["IvectorSettings"],
-    "training.speaker": ["train_speaker"],
+    "training.denoise.denoisers": ["train_denoiser"],
+    "training.speaker.fetch": ["fetch_model"],
+    "training.speaker.ivector": ["IvectorSettings"],
+    "training.speaker.engine": ["train_speaker"],
 }
 
 

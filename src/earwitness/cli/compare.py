@@ -91,8 +91,8 @@ def score(
     scheduler: output.Scheduler = None,
 ) -> None:
     """Score many pairs, each file analysed once. Paths are relative to the table."""
-    from earwitness.speaker.trials import read_trials
-    from earwitness.speaker.trials import score as run
+    from earwitness.speaker.score import read_trials
+    from earwitness.speaker.score import score as run
 
     pairs = read_trials(trials)
     output.check_outputs({trials, engine, *(str(each.source) for pair in pairs for each in pair)}, out)

@@ -12,9 +12,9 @@ from earwitness.cli import output
 from earwitness.cli.output import say, say_json, say_table
 
 if TYPE_CHECKING:
-    from earwitness.device.identify import Identification, Identifications
-    from earwitness.device.model import DeviceModel
-    from earwitness.device.scan import Scan, Scans
+    from earwitness.device.identify.identification import Identification, Identifications
+    from earwitness.device.identify.model import DeviceModel
+    from earwitness.device.scan.changes import Scan, Scans
 
 app = typer.Typer(help="Which device recorded it.", no_args_is_help=True)
 
@@ -36,7 +36,7 @@ def train(
     as_json: output.Json = False,
 ) -> None:
     """Enrol devices, and print their accuracy, cross-validated by recording."""
-    from earwitness.device.enrol import train_devices
+    from earwitness.device.identify.enrolment import train_devices
 
     model = train_devices(
         folder, out, method=method, denoiser=denoiser, denoiser_model=denoiser_model, channel=channel, workers=workers
@@ -88,7 +88,7 @@ def identify(
     as_json: output.Json = False,
 ) -> None:
     """Say which enrolled device made each recording, or that none of them did."""
-    from earwitness.device.identify import identify_device
+    from earwitness.device.identify.identification import identify_device
 
     _check_outputs([*paths, model], out, plot, report)
     found = identify_device(paths, model, channel=channel, workers=workers, scheduler=scheduler)
@@ -113,7 +113,7 @@ def scan(
     as_json: output.Json = False,
 ) -> None:
     """Look for changes of microphone within each recording."""
-    from earwitness.device.scan import scan_device
+    from earwitness.device.scan.changes import scan_device
 
     _check_outputs(paths, out, plot, report)
     found = scan_device(paths, channel=channel, workers=workers, scheduler=scheduler)
@@ -139,7 +139,7 @@ def train_denoiser(
     minutes: Annotated[float, typer.Option(min=0.001, help="Stop after this long.")] = 45,
 ) -> None:
     """Train a denoising network on your own audio, on CUDA where there is one. Needs the train extra."""
-    from earwitness.training.denoisers import train_denoiser
+    from earwitness.training.denoise.denoisers import train_denoiser
 
     train_denoiser(name, speech, out, noise=noise, microphones=microphones, minutes=minutes)
 

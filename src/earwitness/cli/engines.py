@@ -9,7 +9,7 @@ from earwitness.cli import options
 from earwitness.cli.output import say, say_table
 
 if TYPE_CHECKING:
-    from earwitness.training.speaker import InstalledEngine
+    from earwitness.training.speaker.engine import InstalledEngine
 
 speaker = typer.Typer(help="Train a speaker engine.", no_args_is_help=True)
 models = typer.Typer(help="List and fetch speaker engines.", no_args_is_help=True)
@@ -36,9 +36,9 @@ def train(
     ] = None,
 ) -> None:
     """Train and calibrate an engine on your own corpus."""
-    from earwitness.audio.simulate import Scenery
-    from earwitness.training.ivector import IvectorSettings
-    from earwitness.training.speaker import train_speaker
+    from earwitness.simulate.chain import Scenery
+    from earwitness.training.speaker.engine import train_speaker
+    from earwitness.training.speaker.ivector import IvectorSettings
 
     scenery, settings = Scenery(noise, rooms, microphones), IvectorSettings(mixtures, rank, lda, warping)
     _describe(
@@ -58,7 +58,7 @@ def train(
 @models.command("list")
 def list_() -> None:
     """List the engines at hand, and the hub models that can be fetched."""
-    from earwitness.speaker.engine import list_models
+    from earwitness.speaker.engines.engine import list_models
 
     rows = [(each.name, each.status, each.sha256[:16], each.about) for each in list_models()]
     say_table(("engine", "status", "sha256", "about"), rows)
@@ -72,8 +72,8 @@ def fetch(
     noise: Noise = None,
 ) -> None:
     """Install a hub model as an engine, and calibrate it on this machine."""
-    from earwitness.speaker.engine import default_engine
-    from earwitness.training.fetch import fetch_model
+    from earwitness.speaker.engines.engine import default_engine
+    from earwitness.training.speaker.fetch import fetch_model
 
     _describe(fetch_model(name, file=file, population=population, noise=noise))
     say(f"{name} is now the default engine." if default_engine() == name else f"Use it with --engine {name}.")

@@ -9,8 +9,8 @@ from typer.core import TyperCommand
 from earwitness.base.errors import UsageError
 
 if TYPE_CHECKING:
-    from earwitness.speaker.exhibit import Exhibit
-    from earwitness.speaker.setting import Setting
+    from earwitness.exhibit.reading import Exhibit
+    from earwitness.speaker.population.conditions import Setting
 
 SETTING_NUMBERS = {"speech": "speech_s", "snr": "snr_db", "bandwidth": "bandwidth_hz"}
 ANSWERS = {"yes": True, "no": False, "": None}
@@ -54,7 +54,7 @@ def exhibits(
 ) -> list["Exhibit"]:
     """Apply one side's choices to its files."""
     from earwitness.audio.labels import read_labels
-    from earwitness.speaker.exhibit import Exhibit
+    from earwitness.exhibit.reading import Exhibit
 
     if (time and labels) or (label and not labels):
         raise UsageError("give either times or a label file, and a label's name only with its file")
@@ -72,7 +72,7 @@ def filters(where: list[str] | None) -> dict[str, str]:
 
 def setting(text: str | None) -> "Setting | None":
     """Read stated conditions."""
-    from earwitness.speaker.setting import Setting
+    from earwitness.speaker.population.conditions import Setting
 
     if text is None:
         return None

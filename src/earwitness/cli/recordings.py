@@ -12,7 +12,7 @@ from earwitness.cli import options, output
 from earwitness.cli.output import say
 
 if TYPE_CHECKING:
-    from earwitness.speaker.search import Search
+    from earwitness.speaker.search.ranking import Search
 
 
 def inspect(
@@ -27,8 +27,8 @@ def inspect(
     """Show format, hash, level, speech, noise and voices."""
     from earwitness.audio.labels import write_audacity, write_rttm
     from earwitness.base.workers import threaded
+    from earwitness.exhibit.reading import Exhibit
     from earwitness.report.text import inspection_lines
-    from earwitness.speaker.exhibit import Exhibit
     from earwitness.speaker.inspect import Inspection
     from earwitness.speaker.inspect import inspect as run
 
@@ -95,7 +95,7 @@ def search(
     scheduler: output.Scheduler = None,
 ) -> None:
     """Rank an archive by a voice. Hits are leads, not evidence."""
-    from earwitness.speaker.search import search as run
+    from earwitness.speaker.search.ranking import search as run
 
     if out and out.suffix.lower() in (".html", ".htm"):
         out, report = None, out

@@ -17,7 +17,7 @@ from earwitness.base.files import walk
 from earwitness.base.progress import track
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers, cores, threaded
-from earwitness.features.presence import Track, runs
+from earwitness.features.presence import Sound, runs
 from earwitness.features.quality import Conditions, Meter
 from earwitness.features.spectrum import FRAME_RATE
 
@@ -79,7 +79,7 @@ def _signal(file: Path) -> Array:
 
 def speech_in(signal: Array, start_s: float) -> tuple[list[tuple[float, float]], Meter]:
     """Return the times of speech in a signal that begins at `start_s`, and the measure of that speech."""
-    heard, meter = Track(signal), Meter()
+    heard, meter = Sound(signal), Meter()
     if not heard.presence.credible:
         return [], meter
     meter.add(heard, np.ones(len(heard.bands), bool))

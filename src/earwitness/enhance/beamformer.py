@@ -13,7 +13,7 @@ the speech presence network, so no output can be mistaken for another, within or
 import numpy as np
 
 from earwitness.base.types import Array
-from earwitness.features.presence import Track
+from earwitness.features.presence import Sound
 from earwitness.features.spectrum import BANDS, SPEECH_HOP, istft, nearest_bands, stft
 
 SIZE, HOP = 2_048, 512
@@ -22,29 +22,29 @@ ROUNDS = 2  # of each step
 BINS_AT_ONCE = 128
 
 
-def extract_talker(pair: Array, first: Track) -> Track:
-    """Return the talker as heard at the first of (samples, 2) microphones, whose own track is `first`."""
+def extract_talker(pair: Array, first: Sound) -> Sound:
+    """Return the talker as heard at the first of (samples, 2) microphones, whose own sound is `first`."""
     spectra = stft(pair / np.abs(pair).max(), SIZE, HOP)
     main, other = spectra[:, 0], spectra[:, 1]
     mixture = _covariance(main, other, np.ones(1, np.float32))
-    track = first
+    sound = first
     for _ in range(ROUNDS):
-        beam, transfer = _steer(_covariance(main, other, (1 - _share(track, len(main))) ** 2), mixture)
+        beam, transfer = _steer(_covariance(main, other, (1 - _share(sound, len(main))) ** 2), mixture)
         output = beam[0] * main + beam[1] * other
-        track = Track(istft(output, HOP, len(pair)))
+        sound = Sound(istft(output, HOP, len(pair)))
     reference = np.pad(other - transfer * main, [(-TAPS[0], TAPS[-1]), (0, 0)])
     for _ in range(ROUNDS):
-        output = _cancel(main, reference, _variance(np.abs(output) ** 2, _share(track, len(main))))
-        track = Track(istft(output, HOP, len(pair)) * np.abs(pair).max())
-    return track
+        output = _cancel(main, reference, _variance(np.abs(output) ** 2, _share(sound, len(main))))
+        sound = Sound(istft(output, HOP, len(pair)) * np.abs(pair).max())
+    return sound
 
 
-def _share(track: Track, count: int) -> Array:
+def _share(sound: Sound, count: int) -> Array:
     """Carry the talker's share from the network's frames and bands over to `count` long frames and their bins."""
     window = np.hanning(SIZE // SPEECH_HOP + 2) ** 2
     centres = (np.arange(count) * HOP + HOP - SIZE // 2) // SPEECH_HOP
-    near = np.clip(centres[:, None] + np.arange(len(window)) - len(window) // 2, 0, len(track.bands) - 1)
-    speech, total = (window @ power[near] for power in (track.presence.share * track.bands, track.bands))
+    near = np.clip(centres[:, None] + np.arange(len(window)) - len(window) // 2, 0, len(sound.bands) - 1)
+    speech, total = (window @ power[near] for power in (sound.presence.share * sound.bands, sound.bands))
     share: Array = (speech / (total + 1e-20)).astype(np.float32)[:, nearest_bands(BANDS, SIZE)]
     return share
 

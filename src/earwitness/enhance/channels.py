@@ -13,7 +13,7 @@ import numpy as np
 from earwitness.base.types import Array
 from earwitness.enhance.beamformer import extract_talker
 from earwitness.enhance.ica import independent_components
-from earwitness.features.presence import Track
+from earwitness.features.presence import Sound
 from earwitness.features.spectrum import BANDS, FFT_SIZE, SPEECH_HOP, nearest_bands, stft
 
 ONE_SIGNAL = 1e-4  # share of a channel's power that the other does not explain
@@ -31,50 +31,53 @@ SHORTEST = 16_000  # samples worth separating
 
 
 @dataclass(frozen=True, eq=False)
-class Heard:
-    """A track to analyse, the `channel` (from 0) that it mostly comes from, and how it was got.
+class TreatedChannel:
+    """A sound to analyse, the `channel` (from 0) that it mostly comes from, and how it was got.
 
     With one party on each channel, `own` marks the frames in which this channel is the louder.
     """
 
-    track: Track
+    sound: Sound
     channel: int
     method: str
     own: Array | None = None
     separated: bool = False
 
 
-def listen(samples: Array) -> list[Heard]:
-    """Turn (samples, channels) into one track, or into one for each party where each has a channel."""
+def treat_channels(samples: Array) -> list[TreatedChannel]:
+    """Turn (samples, channels) into one sound, or into one for each party where each has a channel."""
     if samples.shape[1] == 1:
-        return [Heard(Track(samples[:, 0]), 0, "")]
-    tracks = [Track(np.ascontiguousarray(channel)) for channel in samples.T]
-    loudest = int(np.argmax([track.signal.std() for track in tracks]))
-    live = [index for index, track in enumerate(tracks) if track.signal.std() > 1e-4 * tracks[loudest].signal.std()]
+        return [TreatedChannel(Sound(samples[:, 0]), 0, "")]
+    sounds = [Sound(np.ascontiguousarray(channel)) for channel in samples.T]
+    loudest = int(np.argmax([sound.signal.std() for sound in sounds]))
+    live = [index for index, sound in enumerate(sounds) if sound.signal.std() > 1e-4 * sounds[loudest].signal.std()]
     if len(live) < 2:
-        return [Heard(tracks[loudest], loudest, f"channel {loudest + 1} used: the rest are silent")]
-    if all(one_signal(tracks[index].signal, tracks[loudest].signal) for index in live):
-        return [Heard(tracks[loudest], loudest, MONO)]
-    live.sort(key=lambda index: -clarity(tracks[index]))
+        return [TreatedChannel(sounds[loudest], loudest, f"channel {loudest + 1} used: the rest are silent")]
+    if all(one_signal(sounds[index].signal, sounds[loudest].signal) for index in live):
+        return [TreatedChannel(sounds[loudest], loudest, MONO)]
+    live.sort(key=lambda index: -clarity(sounds[index]))
     parties = live[:1]
     for index in live[1:]:
-        if all(_takes_turns(tracks[index], tracks[party]) for party in parties):
+        if all(_takes_turns(sounds[index], sounds[party]) for party in parties):
             parties.append(index)
     if len(parties) > 1:
-        louder = np.argmax([_levels(tracks[index]) for index in parties], axis=0)
-        return [Heard(tracks[i], i, "one party on each channel", louder == parties.index(i)) for i in sorted(parties)]
-    return [_best_of_pair(tracks[live[0]], tracks[live[1]], live[0])]
+        louder = np.argmax([_levels(sounds[index]) for index in parties], axis=0)
+        return [
+            TreatedChannel(sounds[i], i, "one party on each channel", louder == parties.index(i))
+            for i in sorted(parties)
+        ]
+    return [_best_of_pair(sounds[live[0]], sounds[live[1]], live[0])]
 
 
-def clarity(track: Track) -> float:
+def clarity(sound: Sound) -> float:
     """Return the mean share of the talker over all frames and bands, from 0 to 1."""
-    return float(track.presence.share.mean()) if len(track.bands) else 0.0
+    return float(sound.presence.share.mean()) if len(sound.bands) else 0.0
 
 
-def snr_db(track: Track) -> float:
-    """Return the talker's power over that of everything else, over the whole track."""
-    speech = (track.bands * track.presence.share).mean()
-    return float(10 * np.log10((speech + 1e-20) / (track.presence.noise.mean() + 1e-20)))
+def snr_db(sound: Sound) -> float:
+    """Return the talker's power over that of everything else, over the whole sound."""
+    speech = (sound.bands * sound.presence.share).mean()
+    return float(10 * np.log10((speech + 1e-20) / (sound.presence.noise.mean() + 1e-20)))
 
 
 def one_signal(one: Array, other: Array) -> bool:
@@ -82,28 +85,30 @@ def one_signal(one: Array, other: Array) -> bool:
     return not (one.std() and other.std()) or _unexplained(one, other) < ONE_SIGNAL
 
 
-def ica_speech(pair: Array) -> Track:
+def ica_speech(pair: Array) -> Sound:
     """Return the output of FastICA that holds the speech."""
-    return max((Track(np.ascontiguousarray(source)) for source in independent_components(pair).T), key=clarity)
+    return max((Sound(np.ascontiguousarray(source)) for source in independent_components(pair).T), key=clarity)
 
 
-def _best_of_pair(better: Track, other: Track, channel: int) -> Heard:
-    best = Heard(better, channel, f"channel {channel + 1} used: it is the clearest, and separation gained nothing")
+def _best_of_pair(better: Sound, other: Sound, channel: int) -> TreatedChannel:
+    best = TreatedChannel(
+        better, channel, f"channel {channel + 1} used: it is the clearest, and separation gained nothing"
+    )
     residue = _unexplained(other.signal, better.signal)
     if len(better.signal) < SHORTEST or residue < ONE_SIGNAL:
         return best
     pair = np.stack([better.signal, other.signal], 1)
 
-    def improved(method: str, separate: Callable[[Array], Track], below_db: float) -> Heard:
-        if snr_db(best.track) < below_db:
+    def improved(method: str, separate: Callable[[Array], Sound], below_db: float) -> TreatedChannel:
+        if snr_db(best.sound) < below_db:
             candidate = separate(pair)
-            if clarity(candidate) > clarity(best.track) + LEAST_GAIN and _keeps_speech(candidate, better):
-                return Heard(candidate, channel, f"two microphones, separated by {method}", separated=True)
+            if clarity(candidate) > clarity(best.sound) + LEAST_GAIN and _keeps_speech(candidate, better):
+                return TreatedChannel(candidate, channel, f"two microphones, separated by {method}", separated=True)
         return best
 
     best = improved("FastICA", ica_speech, CLEAN_DB)
     if not best.separated and residue < CODING_RESIDUE and _differ_by_coding(better, other):
-        return Heard(better, channel, MONO)
+        return TreatedChannel(better, channel, MONO)
     return improved(BEAMFORMER, partial(extract_talker, first=better), ECHOIC_DB)
 
 
@@ -111,7 +116,7 @@ def _unexplained(signal: Array, by: Array) -> float:
     return float(1 - np.corrcoef(signal, by)[0, 1] ** 2)
 
 
-def _differ_by_coding(one: Track, other: Track) -> bool:
+def _differ_by_coding(one: Sound, other: Sound) -> bool:
     """Tell coding noise from what a second microphone adds, by what is left when one channel is taken from the other.
 
     Coding noise is as loud as the speech lets it be, yet has no phase in common with it. Between microphones there
@@ -130,14 +135,14 @@ def _differ_by_coding(one: Track, other: Track) -> bool:
     return bool(np.median(coherence) < CODING_COHERENCE and rises[1] > 0.3 * rises[0])
 
 
-def _levels(track: Track) -> Array:
+def _levels(sound: Sound) -> Array:
     """Return each frame's speech power over 0.3 s, relative to the channel's loud frames."""
-    power = np.convolve((track.bands * track.presence.share).sum(1), np.ones(31))[15:-15]
+    power = np.convolve((sound.bands * sound.presence.share).sum(1), np.ones(31))[15:-15]
     relative: Array = power / (np.percentile(power, 98) + 1e-20)
     return relative
 
 
-def _takes_turns(one: Track, other: Track) -> bool:
+def _takes_turns(one: Sound, other: Sound) -> bool:
     """Tell whether each channel has clear speech at times when the other is far quieter."""
     if min(one.presence.speech.sum(), other.presence.speech.sum()) < PARTY_FRAMES:
         return False
@@ -145,12 +150,12 @@ def _takes_turns(one: Track, other: Track) -> bool:
         return False
     first, second = _levels(one), _levels(other)
     return all(
-        np.count_nonzero(track.presence.speech & (own > PARTY_RATIO * rival) & (own > 0.02)) >= PARTY_FRAMES
-        for track, own, rival in ((one, first, second), (other, second, first))
+        np.count_nonzero(sound.presence.speech & (own > PARTY_RATIO * rival) & (own > 0.02)) >= PARTY_FRAMES
+        for sound, own, rival in ((one, first, second), (other, second, first))
     )
 
 
-def _keeps_speech(separated: Track, channel: Track) -> bool:
+def _keeps_speech(separated: Sound, channel: Sound) -> bool:
     """Tell whether speech that is plain in the channel is still there: a second talker must not vanish as noise."""
     before, after = _levels(channel), _levels(separated)
     plain = (channel.bands * channel.presence.share).sum(1) > 5 * channel.bands.shape[1] * channel.presence.noise

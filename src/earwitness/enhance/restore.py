@@ -14,8 +14,8 @@ from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import cores, threaded
 from earwitness.enhance import autoencoder
 from earwitness.enhance.beamformer import extract_talker
-from earwitness.enhance.channels import CLEAN_DB, ica_speech, listen, one_signal, snr_db
-from earwitness.features.presence import Track
+from earwitness.enhance.channels import CLEAN_DB, ica_speech, one_signal, snr_db, treat_channels
+from earwitness.features.presence import Sound
 
 METHODS = ("auto", "ica", "beamformer", "autoencoder")
 SUFFIXES = (".wav", ".flac", ".mp3", ".ogg")
@@ -97,12 +97,12 @@ def _restore(name: str, samples: Array, method: str, model: PathLike | None) -> 
     if method in ("ica", "beamformer"):
         if samples.shape[1] != 2 or one_signal(samples[:, 0], samples[:, 1]):
             raise AudioError(name, f"does not hold two different channels, which {method} needs")
-        track = ica_speech(samples) if method == "ica" else extract_talker(samples, Track(samples[:, 0]))
-        return track.signal, [f"two microphones, separated by {method}"], track.presence.credible
-    signals, done, found = [], [], listen(samples)
-    for heard in found:
-        noisy = method == "autoencoder" or (snr_db(heard.track) < CLEAN_DB and not heard.separated)
-        signals.append(autoencoder.denoise(heard.track.signal, model) if noisy else heard.track.signal)
-        done += [heard.method] if heard.method else []
-        done += ["denoised by the autoencoder"] if noisy else [] if heard.separated else ["left as it is where clean"]
-    return np.sum(signals, 0), done, any(heard.track.presence.credible for heard in found)
+        sound = ica_speech(samples) if method == "ica" else extract_talker(samples, Sound(samples[:, 0]))
+        return sound.signal, [f"two microphones, separated by {method}"], sound.presence.credible
+    signals, done, found = [], [], treat_channels(samples)
+    for treated in found:
+        noisy = method == "autoencoder" or (snr_db(treated.sound) < CLEAN_DB and not treated.separated)
+        signals.append(autoencoder.denoise(treated.sound.signal, model) if noisy else treated.sound.signal)
+        done += [treated.method] if treated.method else []
+        done += ["denoised by the autoencoder"] if noisy else [] if treated.separated else ["left as it is where clean"]
+    return np.sum(signals, 0), done, any(treated.sound.presence.credible for treated in found)

@@ -1,9 +1,9 @@
 """Calibration across conditions: from scores, and from how poor the two recordings are, to a bounded ratio.
 
-    ln LR = exp(slopes . [1, faults]) x (score - thresholds . [1, faults])
+    ln LR = exp(slopes . [1, quality]) x (score - thresholds . [1, quality])
 
-Faults are numbers from 0 up, larger for worse audio. Their slopes are held at or below 0, so worse audio can only
-flatten the ratio toward 1. Trials are also sorted into grades by the strength of evidence that their faults allow;
+Quality measures run from 0 up, larger for worse audio. Their slopes are held at or below 0, so worse audio can only
+flatten the ratio toward 1. Trials are also sorted into grades by the strength of evidence that their quality allows;
 each grade has its own validation and its own bounds.
 """
 
@@ -23,7 +23,7 @@ RIDGE = 2e-4
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`slopes` and `thresholds` have one number more than there are faults.
+    """`slopes` and `thresholds` have one number more than there are quality measures.
 
     The rest describe the grades, poorest first.
     """
@@ -37,17 +37,17 @@ class Calibration:
     same: Array
     different: Array
 
-    def grade(self, faults: Array) -> Array:
-        """Return the grade of each row of (trials, faults)."""
-        return np.searchsorted(self.edges, _with_one(faults) @ self.strength)
+    def grade(self, quality: Array) -> Array:
+        """Return the grade of each row of (trials, measures)."""
+        return np.searchsorted(self.edges, _with_one(quality) @ self.strength)
 
-    def unbounded(self, scores: Array, faults: Array) -> Array:
+    def unbounded(self, scores: Array, quality: Array) -> Array:
         """Return the log10 ratio of each score, before the bounds."""
-        return _log10_lr(self.slopes, self.thresholds, scores, _with_one(faults))
+        return _log10_lr(self.slopes, self.thresholds, scores, _with_one(quality))
 
-    def log10_lr(self, scores: Array, faults: Array) -> Array:
+    def log10_lr(self, scores: Array, quality: Array) -> Array:
         """Return the bounded log10 ratios."""
-        bounded: Array = np.clip(self.unbounded(scores, faults), *self.bounds[self.grade(faults)].T)
+        bounded: Array = np.clip(self.unbounded(scores, quality), *self.bounds[self.grade(quality)].T)
         return bounded
 
     def performance(self, grade: int) -> Performance:
@@ -56,9 +56,9 @@ class Calibration:
         return Performance(*rates, int(same), int(different))  # type: ignore[arg-type, call-arg]
 
 
-def fit_calibration(trials: Trials, faults: Array, pairs: Array) -> Calibration:
+def fit_calibration(trials: Trials, quality: Array, pairs: Array) -> Calibration:
     """Fit and validate. `pairs` numbers the pair of recordings that each trial was made from."""
-    same, design = trials.same, _with_one(faults)
+    same, design = trials.same, _with_one(quality)
     whole = _fit(trials.scores, design, same)
     held_out = np.empty(len(same))
     low, high = np.sort([trials.first % FOLDS, trials.second % FOLDS], 0)
@@ -80,8 +80,8 @@ def fit_calibration(trials: Trials, faults: Array, pairs: Array) -> Calibration:
     return Calibration(whole[0], whole[1], strength, edges, bounds, figures, *kept)
 
 
-def _with_one(faults: Array) -> Array:
-    design: Array = np.c_[np.ones(len(faults)), faults]
+def _with_one(quality: Array) -> Array:
+    design: Array = np.c_[np.ones(len(quality)), quality]
     return design
 
 
@@ -91,7 +91,7 @@ def _log10_lr(slopes: Array, thresholds: Array, scores: Array, design: Array) ->
 
 
 def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) -> Array:
-    """Minimise Cllr, and return slopes and thresholds as one (2, 1 + faults) array."""
+    """Minimise Cllr, and return slopes and thresholds as one (2, 1 + measures) array."""
     from scipy.optimize import Bounds, minimize
     from scipy.special import expit
 

@@ -19,7 +19,7 @@ STEP = 4  # frames to one step of the network
 LIKELY, CERTAIN = 0.85, 3.0  # log odds
 CERTAIN_FRAMES = 100
 SPOKEN_SHARE = 0.4
-SILENT_POWER = 1e-9  # of a frame's mean band, as a share of the track's mean
+SILENT_POWER = 1e-9  # of a frame's mean band, as a share of the sound's mean
 
 
 @cache
@@ -49,15 +49,15 @@ class Presence:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class Sound:
     """A mono 16 kHz signal of up to a few minutes, with its 10 ms frames analysed on first use."""
 
     signal: Array
     memo: dict[object, Array] = field(default_factory=dict)  # for those who analyse it further
 
-    def part(self, start: int, end: int) -> "Track":
-        """Return the frames from `start` to `end` as a track, without analysing them again."""
-        part, presence = Track(self.signal[start * SPEECH_HOP : end * SPEECH_HOP]), self.presence
+    def part(self, start: int, end: int) -> "Sound":
+        """Return the frames from `start` to `end` as a sound, without analysing them again."""
+        part, presence = Sound(self.signal[start * SPEECH_HOP : end * SPEECH_HOP]), self.presence
         sliced = Presence(presence.log_odds[start:end], presence.share[start:end], presence.noise[start:end])
         vars(part).update(peak=self.peak, power=self.power[start:end], bands=self.bands[start:end], presence=sliced)
         return part

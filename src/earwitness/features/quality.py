@@ -6,11 +6,11 @@ import numpy as np
 
 from earwitness.audio.recording import decibels
 from earwitness.base.types import Array
-from earwitness.features.presence import Track
+from earwitness.features.presence import Sound
 from earwitness.features.spectrum import BANDS, BIN_HZ, FFT_SIZE, FRAME_RATE, SPEECH_HOP, frames, power_spectra
 
 BAND_EDGE_DB = 58  # below the strongest 250 Hz, where the band ends
-EDGE_FRAMES = 48  # of each track, for the band edge
+EDGE_FRAMES = 48  # of each sound, for the band edge
 EDGE_WINDOW = np.blackman(FFT_SIZE).astype(np.float32)  # a Hamming window leaks more than a band edge is deep
 NARROW_HZ = 4_400  # a band that ends below this is a telephone's
 
@@ -36,7 +36,7 @@ class Conditions:
 
 @dataclass
 class Meter:
-    """Sums over the selected frames of any number of tracks."""
+    """Sums over the selected frames of any number of sounds."""
 
     speech_frames: int = 0
     speech_power: float = 0
@@ -47,18 +47,18 @@ class Meter:
     def __add__(self, other: "Meter") -> "Meter":
         return Meter(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
-    def add(self, track: Track, selected: Array) -> None:
-        """Count a track's selected frames."""
-        presence, scale = track.presence, track.peak**2
+    def add(self, sound: Sound, selected: Array) -> None:
+        """Count a sound's selected frames."""
+        presence, scale = sound.presence, sound.peak**2
         speech = presence.speech & selected
         self.speech_frames += int(speech.sum())
-        self.speech_power += scale * float(np.einsum("tb,tb->t", track.bands, presence.share) @ selected) / BANDS
+        self.speech_power += scale * float(np.einsum("tb,tb->t", sound.bands, presence.share) @ selected) / BANDS
         self.noise_power += scale * float(presence.noise @ selected)
         self.share += float(presence.share.sum(1) @ speech) / BANDS
-        framed = frames(track.signal, FFT_SIZE, SPEECH_HOP)
+        framed = frames(sound.signal, FFT_SIZE, SPEECH_HOP)
         places = np.flatnonzero(speech[: len(framed)])
         if len(places):
-            sample = framed[places[:: -(-len(places) // EDGE_FRAMES)]] / np.float32(track.peak)
+            sample = framed[places[:: -(-len(places) // EDGE_FRAMES)]] / np.float32(sound.peak)
             self.spectrum += scale * len(places) * power_spectra(sample, EDGE_WINDOW).mean(0, np.float64)
 
     def conditions(self) -> Conditions:

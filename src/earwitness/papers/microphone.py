@@ -11,22 +11,22 @@ from pathlib import Path
 
 import numpy as np
 
-from earwitness.audio.degrade import noise_at_snr
 from earwitness.audio.recording import RATE
 from earwitness.base.errors import UsageError
 from earwitness.base.progress import track
 from earwitness.base.tables import write_table
 from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import threaded
-from earwitness.device.blind import shipped_spectra
-from earwitness.device.enrol import train_devices
-from earwitness.device.identify import identify_device
-from earwitness.device.svm import fit_svm
+from earwitness.device.identify.enrolment import train_devices
+from earwitness.device.identify.identification import identify_device
+from earwitness.device.paper.blind import shipped_spectra
+from earwitness.device.paper.svm import fit_svm
 from earwitness.enhance.spectrogram import DENOISERS, SEGMENT_SAMPLES, Denoiser, denoiser, denoiser_graph, spectrogram
 from earwitness.features.spectrum import frames
 from earwitness.papers.microphone_corpus import Corpus, load_corpus
 from earwitness.papers.microphone_figures import draw_denoised, draw_speech_spectra
-from earwitness.training.denoisers import retrain_dncnn
+from earwitness.simulate.noise import noise_at_snr
+from earwitness.training.denoise.denoisers import retrain_dncnn
 
 SNRS_DB = (math.inf, 35.0, 30.0, 25.0, 20.0)
 SELECTION_SNR_DB = 25.0  # of Table 1

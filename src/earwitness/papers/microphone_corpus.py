@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from earwitness.audio.corpus import labelled, recordings
-from earwitness.audio.degrade import convolve
 from earwitness.base.errors import EarwitnessError, UsageError
 from earwitness.base.types import Array, PathLike
 from earwitness.device.reading import read_signals
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
+from earwitness.simulate.responses import convolve
 
 TRAINING_SHARE = 19 / 24  # of the speakers, the first in natural order
 

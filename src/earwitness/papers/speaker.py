@@ -10,9 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from earwitness.audio.corpus import labelled, recordings
-from earwitness.audio.degrade import excerpt, noise_at_snr
 from earwitness.audio.recording import RATE
-from earwitness.audio.simulate import Scenery
 from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError
 from earwitness.base.files import atomic
@@ -20,19 +18,21 @@ from earwitness.base.progress import track
 from earwitness.base.tables import write_table
 from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import threaded
-from earwitness.enhance.channels import ica_speech, listen
+from earwitness.enhance.channels import ica_speech, treat_channels
 from earwitness.evidence.metrics import eer_percent
-from earwitness.features.presence import Track
+from earwitness.exhibit.reading import near_speech
+from earwitness.features.presence import Sound
 from earwitness.features.spectrum import SPEECH_HOP
 from earwitness.report.page import BLUE, INK, ORANGE, new_plot
-from earwitness.speaker.analysis import Sample
-from earwitness.speaker.engine import Engine, Scorer, load_engine, read_scorer
-from earwitness.speaker.exhibit import near_speech
-from earwitness.speaker.population import Population, load_population
+from earwitness.simulate.chain import Scenery
+from earwitness.simulate.noise import excerpt, noise_at_snr
+from earwitness.speaker.diarisation.voices import Sample
+from earwitness.speaker.engines.engine import Engine, Scorer, load_engine, read_scorer
+from earwitness.speaker.population.sessions import Population, load_population
 from earwitness.speaker.voiceprint import Voiceprint, score_pairs, voiceprints, weigh
-from earwitness.training.examples import Examples
-from earwitness.training.ivector import IvectorSettings, train_ivector
-from earwitness.training.speaker import speaker_model
+from earwitness.training.speaker.engine import speaker_model
+from earwitness.training.speaker.examples import Examples
+from earwitness.training.speaker.ivector import IvectorSettings, train_ivector
 
 SNRS_DB = (-10, -5, 0, 5, 10)
 TEST_S = 10
@@ -88,9 +88,9 @@ def reproduce_speaker(
     known = {name: voiceprints(scorer, [each[name] for each in enrolled]) for name, scorer in systems.items()}
     points = []
     for kind, snr_db in track([(kind, snr_db) for kind in noises for snr_db in SNRS_DB], "Noise and SNR"):
-        heard = list(threaded(partial(_test, systems, noises[kind], snr_db, seed), enumerate(tests)))
+        treated = list(threaded(partial(_test, systems, noises[kind], snr_db, seed), enumerate(tests)))
         for name, scorer in systems.items():
-            prints = known[name] + voiceprints(scorer, [each[name] for each in heard])
+            prints = known[name] + voiceprints(scorer, [each[name] for each in treated])
             points.append(Point(kind, name, snr_db, _eer(population, prints, ours if scorer is ours else None)))
     table = Path(out) / "eer.csv"
     write_table(table, list(vars(points[0])), [list(vars(point).values()) for point in points])
@@ -120,11 +120,11 @@ def _trained(corpus: PathLike, settings: IvectorSettings) -> dict[str, Scorer]:
     return systems
 
 
-def _sample(scorer: Scorer, heard: Track, frames: Array) -> Sample:
-    return Sample(scorer.extractor).add(heard, frames)
+def _sample(scorer: Scorer, treated: Sound, frames: Array) -> Sample:
+    return Sample(scorer.extractor).add(treated, frames)
 
 
-def _enrol(systems: Mapping[str, Scorer], session: Track) -> tuple[dict[str, Sample], Array]:
+def _enrol(systems: Mapping[str, Scorer], session: Sound) -> tuple[dict[str, Sample], Array]:
     """Return a session's enrolment for each system, and its first 10 s once the silence is taken out."""
     speech = session.signal[: len(session.bands) * SPEECH_HOP][session.presence.speech.repeat(SPEECH_HOP)]
     samples = {name: _sample(scorer, session, near_speech(session)) for name, scorer in systems.items()}
@@ -137,7 +137,7 @@ def _test(
     rng, speech = np.random.default_rng([seed, job[0]]), job[1]
     noise = noise_at_snr(speech, excerpt(noises[rng.integers(len(noises))], len(speech), rng), snr_db)
     pair = np.stack([speech + noise, speech + np.float32(SECOND_NOISE_GAIN) * noise], 1)
-    plain, separated, ours = Track(pair[:, 0]), ica_speech(pair), listen(pair)[0].track
+    plain, separated, ours = Sound(pair[:, 0]), ica_speech(pair), treat_channels(pair)[0].sound
     tracks = {
         name: ours if name.startswith("earwitness") else separated if "ICA" in name else plain for name in systems
     }

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic, check_output
 from earwitness.base.types import PathLike
-from earwitness.device import scan
 from earwitness.device.channel import channel_model
-from earwitness.device.identify import Identification, Identifications
-from earwitness.device.scan import Scan, Scans
+from earwitness.device.identify.identification import Identification, Identifications
+from earwitness.device.scan import changes as scan
+from earwitness.device.scan.changes import Scan, Scans
 from earwitness.report.device_plots import draw_confusions, draw_responses, draw_timeline, short
 from earwitness.report.page import DOTS_PER_INCH, CaseDetails, new_plot, write_page
 from earwitness.report.spectrogram import spectrogram

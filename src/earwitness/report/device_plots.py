@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
-from earwitness.device.identify import Responses
-from earwitness.device.model import DeviceModel
-from earwitness.device.scan import CHANGE_FROM, DOUBT_FROM, Scan
+from earwitness.device.identify.identification import Responses
+from earwitness.device.identify.model import DeviceModel
+from earwitness.device.scan.changes import CHANGE_FROM, DOUBT_FROM, Scan
 from earwitness.report.page import BLUE, GREY, INK, ORANGE
 
 LOWEST_HZ = 100

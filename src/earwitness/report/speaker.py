@@ -15,13 +15,13 @@ from earwitness.base.files import sha256
 from earwitness.base.types import Array, PathLike
 from earwitness.enhance.restore import restored
 from earwitness.evidence import verbal
+from earwitness.exhibit.reading import Exhibit
 from earwitness.report import plots, text
 from earwitness.report.page import CaseDetails, data_uri, write_page
 from earwitness.report.spectrogram import spectrogram
-from earwitness.speaker.analysis import Analysis
 from earwitness.speaker.compare import Comparison
-from earwitness.speaker.exhibit import Exhibit
-from earwitness.speaker.search import Search
+from earwitness.speaker.diarisation.voices import Analysis
+from earwitness.speaker.search.ranking import Search
 from earwitness.speaker.validate import Validations
 
 PLAYED_S = 60

@@ -5,8 +5,8 @@ from earwitness.audio.stream import Facts
 from earwitness.evidence.validation import Validation
 from earwitness.evidence.verbal import ratio_text, times, verbal
 from earwitness.features.quality import Conditions
-from earwitness.speaker.analysis import Analysis
 from earwitness.speaker.compare import Comparison
+from earwitness.speaker.diarisation.voices import Analysis
 from earwitness.speaker.finding import Finding
 from earwitness.speaker.inspect import Inspection
 

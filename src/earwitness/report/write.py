@@ -2,13 +2,13 @@
 
 from earwitness.base.errors import UsageError
 from earwitness.base.types import PathLike
-from earwitness.device.identify import Identifications
-from earwitness.device.scan import Scans
+from earwitness.device.identify.identification import Identifications
+from earwitness.device.scan.changes import Scans
 from earwitness.report.device import write_device_report
 from earwitness.report.page import CaseDetails
 from earwitness.report.speaker import write_comparison, write_search, write_validations
 from earwitness.speaker.compare import Comparison
-from earwitness.speaker.search import Search
+from earwitness.speaker.search.ranking import Search
 from earwitness.speaker.validate import Validations
 
 

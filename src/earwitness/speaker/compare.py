@@ -12,15 +12,15 @@ from earwitness.base.records import PRIVATE
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers
 from earwitness.evidence.verbal import ratio_text, verbal
-from earwitness.speaker.analysis import Analysis
-from earwitness.speaker.casework import Case, measured_target
-from earwitness.speaker.engine import Engine, EngineIdentity, load_engine
-from earwitness.speaker.examine import Examined, Request, examine
-from earwitness.speaker.exhibit import Exhibit, as_exhibit
+from earwitness.exhibit.envelope import same_audio
+from earwitness.exhibit.reading import Exhibit, as_exhibit
+from earwitness.speaker.diarisation.voices import Analysis
+from earwitness.speaker.engines.engine import Engine, EngineIdentity, load_engine
+from earwitness.speaker.extraction import Extraction, Request, extract
 from earwitness.speaker.finding import Finding, built_in_finding
-from earwitness.speaker.outline import same_audio
-from earwitness.speaker.population import load_population
-from earwitness.speaker.setting import Setting
+from earwitness.speaker.population.casework import Case, measured_target
+from earwitness.speaker.population.conditions import Setting
+from earwitness.speaker.population.sessions import load_population
 from earwitness.speaker.voiceprint import weigh
 
 CHOOSE_KNOWN = "choose the known speaker's with --known-voice, --known-time or --known-labels"
@@ -73,7 +73,7 @@ def compare(
     if population is None and (where or known_setting or questioned_setting):
         raise UsageError("a filter or stated conditions apply to a population; name one with --population")
     loaded = load_engine(engine)
-    asked, *knowns = _examine_case(loaded, as_exhibit(questioned), exhibits)
+    asked, *knowns = _extract_case(loaded, as_exhibit(questioned), exhibits)
     speakers = [each.only_voice(CHOOSE_KNOWN) for each in knowns]
     _refuse_shared_audio([asked, *knowns])
     if population is None:
@@ -108,16 +108,16 @@ def known_exhibits(known: Source | Exhibit | list[Source | Exhibit]) -> list[Exh
     return [as_exhibit(each) for each in (known if isinstance(known, list) else [known])]
 
 
-def accepted(engine: Engine, requests: Sequence[Request]) -> list[Examined]:
+def accepted(engine: Engine, requests: Sequence[Request]) -> list[Extraction]:
     """Examine exhibits, and raise the first refusal."""
-    results = list(examine(engine, requests, Workers()))
+    results = list(extract(engine, requests, Workers()))
     for result in results:
         if isinstance(result, AudioError):
             raise result
-    return [result for result in results if isinstance(result, Examined)]
+    return [result for result in results if isinstance(result, Extraction)]
 
 
-def _examine_case(engine: Engine, questioned: Exhibit, knowns: list[Exhibit]) -> list[Examined]:
+def _extract_case(engine: Engine, questioned: Exhibit, knowns: list[Exhibit]) -> list[Extraction]:
     """Examine all at once, and the known ones again in the rarer case that a questioned voice has a narrow band."""
     asked, *plain = accepted(engine, [Request(each) for each in (questioned, *knowns)])
     if not any(voice.voice.conditions.narrow for voice in asked.voices):
@@ -125,10 +125,10 @@ def _examine_case(engine: Engine, questioned: Exhibit, knowns: list[Exhibit]) ->
     return [asked, *accepted(engine, [Request(each, telephone=True) for each in knowns])]
 
 
-def shared_audio(one: Examined, other: Examined) -> AudioError | None:
+def shared_audio(one: Extraction, other: Extraction) -> AudioError | None:
     """Return the refusal for two exhibits that are, in part or whole, the same recording."""
     if any(
-        same_audio(a.voice.outline, b.voice.outline) for a in one.voices for b in other.voices if a.print and b.print
+        same_audio(a.voice.envelope, b.voice.envelope) for a in one.voices for b in other.voices if a.print and b.print
     ):
         return AudioError(
             one.analysis.facts.file, f"holds the same audio as {other.analysis.facts.file}; two recordings are needed"
@@ -136,7 +136,7 @@ def shared_audio(one: Examined, other: Examined) -> AudioError | None:
     return None
 
 
-def _refuse_shared_audio(exhibits: list[Examined]) -> None:
+def _refuse_shared_audio(exhibits: list[Extraction]) -> None:
     for one, other in combinations(exhibits, 2):
         if refusal := shared_audio(one, other):
             raise refusal
@@ -152,7 +152,7 @@ def _several_voices(count: int) -> list[str]:
     ]
 
 
-def _doubts(engine: Engine, knowns: list[Examined]) -> list[str]:
+def _doubts(engine: Engine, knowns: list[Extraction]) -> list[str]:
     prints = [each.voices[0].print for each in knowns if each.voices[0].print]
     first, second = np.triu_indices(len(prints), 1)
     names = [each.analysis.facts.file for each in knowns]

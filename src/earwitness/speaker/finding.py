@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwitness.evidence.validation import Validation, built_in_validation
-from earwitness.speaker.analysis import Voice
-from earwitness.speaker.engine import Engine
-from earwitness.speaker.examine import Printed
+from earwitness.speaker.diarisation.voices import Voice
+from earwitness.speaker.engines.engine import Engine
+from earwitness.speaker.extraction import EmbeddedVoice
 from earwitness.speaker.voiceprint import combine, needs_telephone, weigh
 
 
@@ -28,7 +28,7 @@ class Finding:
     problem: str | None = None
 
 
-def built_in_finding(engine: Engine, speakers: Sequence[Printed], asked: Printed) -> Finding:
+def built_in_finding(engine: Engine, speakers: Sequence[EmbeddedVoice], asked: EmbeddedVoice) -> Finding:
     """Weigh one questioned voice by the engine's own calibration."""
     if asked.print is None:
         return refused(asked)
@@ -45,13 +45,13 @@ def built_in_finding(engine: Engine, speakers: Sequence[Printed], asked: Printed
     return Finding(asked.voice, log10_lr, float(weighed.score[0]), None, validation, tuple(notes))
 
 
-def telephone_note(speakers: Sequence[Printed], asked: Voice) -> list[str]:
+def telephone_note(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:
     """Say so if the known speech was narrowed to suit the questioned."""
     if any(needs_telephone(speaker.voice.conditions, asked.conditions) for speaker in speakers):
         return ["The questioned speech has a telephone's band, so the known speech was passed through that band."]
     return []
 
 
-def refused(asked: Printed) -> Finding:
+def refused(asked: EmbeddedVoice) -> Finding:
     """Return the finding on a voice that has too little speech."""
     return Finding(asked.voice, problem=f"voice {asked.voice.number} {asked.problem}")

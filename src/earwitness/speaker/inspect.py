@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from earwitness.audio.recording import Source
 from earwitness.audio.stream import Facts
 from earwitness.base.workers import single_threaded
-from earwitness.speaker.analysis import Voice, analyse, nothing_heard
-from earwitness.speaker.exhibit import Exhibit, as_exhibit
+from earwitness.exhibit.reading import Exhibit, as_exhibit
+from earwitness.speaker.diarisation.voices import Voice, analyse, no_speech
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def inspect(recording: Source | Exhibit) -> Inspection:
     """Describe a recording. Raises `AudioError` only if it cannot be read."""
     with single_threaded():
         analysis, parts = analyse(as_exhibit(recording), None)
-    shortfalls = [part.sample.shortfall for part in parts] or [nothing_heard(analysis).cause]
+    shortfalls = [part.sample.shortfall for part in parts] or [no_speech(analysis).cause]
     conditions = analysis.conditions
     return Inspection(
         **vars(analysis.facts),

@@ -12,10 +12,10 @@ from earwitness.base.types import Array, PathLike
 from earwitness.evidence.logistic import Trials
 from earwitness.evidence.validation import Validation, measured_validation
 from earwitness.features.quality import NARROW_HZ
-from earwitness.speaker.engine import EngineIdentity, load_engine
-from earwitness.speaker.population import load_population
-from earwitness.speaker.rehearsal import rehearse, take
-from earwitness.speaker.setting import Setting, Target
+from earwitness.speaker.engines.engine import EngineIdentity, load_engine
+from earwitness.speaker.population.calibration import calibrate_on, degrade_sessions
+from earwitness.speaker.population.conditions import Setting, Target
+from earwitness.speaker.population.sessions import load_population
 
 QUESTIONED_SPEECH_S = 8
 FEWEST_PAIRS = 10  # of each kind, in a table
@@ -55,11 +55,13 @@ def validate(
     speakers = load_population(population, where)
     known, asked = Target().overridden(known_setting), Target(QUESTIONED_SPEECH_S).overridden(questioned_setting)
     telephone = asked.highest_hz < NARROW_HZ <= known.highest_hz
-    rehearsals = (
-        rehearse(engine, speakers, take(engine, speakers, known, asked, telephone=telephone), [known, asked])
+    calibrations = (
+        calibrate_on(
+            engine, speakers, degrade_sessions(engine, speakers, known, asked, telephone=telephone), [known, asked]
+        )
         for engine in loaded
     )
-    return Validations(tuple(each.validation for each in rehearsals), tuple(engine.identity for engine in loaded))
+    return Validations(tuple(each.validation for each in calibrations), tuple(engine.identity for engine in loaded))
 
 
 def _of_table(path: PathLike) -> Validation:

@@ -7,10 +7,10 @@ import numpy as np
 
 from earwitness.base.types import Array
 from earwitness.features.quality import Conditions, pooled
-from earwitness.speaker.analysis import Sample
-from earwitness.speaker.backend import pair_scores, unit
-from earwitness.speaker.domain import trust
-from earwitness.speaker.engine import Engine, Scorer
+from earwitness.speaker.diarisation.voices import Sample
+from earwitness.speaker.engines.backend import pair_scores, unit
+from earwitness.speaker.engines.domain import trust
+from earwitness.speaker.engines.engine import Engine, Scorer
 
 PAIRS_AT_ONCE = 4_096
 LONGEST_S = 30  # more speech than the calibration ever met earns no more confidence
@@ -52,38 +52,38 @@ def needs_telephone(known: Conditions, questioned: Conditions) -> bool:
     return questioned.narrow and not known.narrow
 
 
-def faults(conditions: Conditions) -> list[float]:
+def quality_measures(conditions: Conditions) -> list[float]:
     """Describe how poor a recording is, by numbers from 0 to about 1."""
-    murk = 1 - conditions.clarity
+    masking = 1 - conditions.clarity
     return [
-        murk,
-        murk**6,
+        masking,
+        masking**6,
         min(max((15 - conditions.snr_db) / 25, 0), 1.5) ** 2,
         min(conditions.net_speech_s, LONGEST_S) ** -0.5,
         float(conditions.narrow),
     ]
 
 
-def all_faults(prints: Sequence[Voiceprint]) -> Array:
-    """Return the (prints, faults) of several voiceprints."""
-    return np.array([faults(each.conditions) for each in prints])
+def quality_matrix(prints: Sequence[Voiceprint]) -> Array:
+    """Return the (prints, measures) of several voiceprints."""
+    return np.array([quality_measures(each.conditions) for each in prints])
 
 
-def pair_faults(known: Array, questioned: Array) -> Array:
-    """Join the (pairs, faults) of both sides, and add how far they differ, and what weighs more in a narrow band."""
+def pair_quality(known: Array, questioned: Array) -> Array:
+    """Join the (pairs, measures) of both sides, and add how far they differ, and what weighs more in a narrow band."""
     both = known + questioned
     joined: Array = np.c_[both, np.abs(known - questioned)[:, [0, 3, 4]], both[:, [0, 3]] * questioned[:, 4:]]
     return joined
 
 
 def score_pairs(prints: Sequence[Voiceprint], known: Array, questioned: Array) -> tuple[Array, Array]:
-    """Return the scores and the (pairs, faults) faults of pairs given as places in `prints`."""
+    """Return the scores and the (pairs, measures) quality of pairs given as places in `prints`."""
     scores, points = np.empty(len(known)), np.array([each.point for each in prints])
     for start in range(0, len(known), PAIRS_AT_ONCE):
         part = slice(start, start + PAIRS_AT_ONCE)
         scores[part] = pair_scores(points[known[part]], points[questioned[part]])
-    own = all_faults(prints)
-    return scores, pair_faults(own[known], own[questioned])
+    own = quality_matrix(prints)
+    return scores, pair_quality(own[known], own[questioned])
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ class Weighed:
 def weigh(engine: Engine, prints: Sequence[Voiceprint], known: Array, questioned: Array) -> Weighed:
     """Apply the built-in calibration to pairs given as places in `prints`."""
     scores, both = score_pairs(prints, known, questioned)
-    strangeness = engine.domain.strangeness(np.array([each.direction for each in prints]), all_faults(prints))
+    strangeness = engine.domain.strangeness(np.array([each.direction for each in prints]), quality_matrix(prints))
     kept = trust(strangeness[known], strangeness[questioned])
     log10_lr = engine.calibration.log10_lr(scores, both)
     log10_lr = np.minimum(log10_lr, kept * np.maximum(log10_lr, 0))

@@ -6,11 +6,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from earwitness.audio.recording import RATE, resample
-from earwitness.audio.simulate import Scenery
 from earwitness.base.types import Array
 from earwitness.features.spectrum import BANDS, FFT_SIZE, FLOOR, SPEECH_HOP, SPEECH_WINDOW, mel_filters
-from earwitness.training.bank import Bank
+from earwitness.simulate.chain import Scenery
 from earwitness.training.loop import DEVICE
+from earwitness.training.speaker.bank import Bank
 
 RESPONSE_TAPS = 8_192
 NOISE_CLIP = 8 * RATE

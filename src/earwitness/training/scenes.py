@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from earwitness.audio.degrade import synthetic_microphone
 from earwitness.base.types import Array
 from earwitness.device.bands import BAND_FILTERS, FLOOR
 from earwitness.enhance.spectrogram import HOP
 from earwitness.features.spectrum import BIN_HZ, FFT_SIZE
+from earwitness.simulate.responses import synthetic_microphone
 from earwitness.training.loop import DEVICE
 from earwitness.training.mixer import uniform
 

@@ -1,0 +1,1 @@
+"""Enrolling devices, and saying which of them made a recording."""

@@ -1,0 +1,146 @@
+"""Enrolling devices from recordings made on each."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from earwitness.audio.corpus import labelled
+from earwitness.audio.recording import RATE, Source
+from earwitness.audio.stream import Audio
+from earwitness.base.errors import AudioError, EarwitnessError, UsageError
+from earwitness.base.files import Skipped, check_output, sha256
+from earwitness.base.types import PathLike
+from earwitness.base.workers import Workers, single_threaded
+from earwitness.device.bands import bands_at
+from earwitness.device.identify.measure import Measured, measure
+from earwitness.device.identify.model import DeviceModel, Enrolled, PaperFeature
+from earwitness.device.identify.validation import EnrolmentValidation, cross_validate, fit_both
+from earwitness.enhance.spectrogram import denoiser_graph
+
+METHODS = ("default", "paper")
+LEAST_SPEECH_S = 5.0  # for each device
+ENOUGH_SPEECH_S = 60.0
+FEW_RECORDINGS = 60  # an enrolment of no more gets three noisy copies of each segment in place of one
+
+
+class _Kept(NamedTuple):
+    device: str
+    audio: Audio
+    measured: Measured
+
+
+def train_devices(
+    recordings: PathLike | Mapping[str, Sequence[Source]],
+    out: PathLike | None = None,
+    *,
+    method: str = "default",
+    denoiser: str | None = None,
+    denoiser_model: PathLike | None = None,
+    channel: int | None = None,
+    workers: int | None = None,
+) -> DeviceModel:
+    """Enrol a folder of `<device>/<recordings>`, or recordings by device name, and write the model to `out`.
+
+    `method="paper"` names the closest device as Cuccovillo et al. do, after `denoiser` (DnCNN unless another is
+    named). A recording that cannot be used is left out, and named in the model's `left_out`.
+    """
+    if method not in METHODS:
+        raise UsageError(f"there is no method '{method}'; choose from {', '.join(METHODS)}")
+    if method != "paper" and (denoiser or denoiser_model):
+        raise UsageError("a denoiser belongs to the paper's method; the default method needs none")
+    denoiser = denoiser or ("dncnn" if method == "paper" else "none")
+    graph = denoiser_graph(denoiser, denoiser_model)
+    groups = recordings if isinstance(recordings, Mapping) else labelled(recordings, "device")
+    if len(groups) < 2:
+        place = "the enrolment" if isinstance(recordings, Mapping) else recordings
+        raise EarwitnessError(f"{place}: holds {len(groups)} device(s), and two or more are needed")
+    sources = [(name, source) for name, group in groups.items() for source in group]
+    if out is not None:
+        files = [source for _, source in sources if isinstance(source, str | os.PathLike)]
+        check_output(out, inputs=[*files, *filter(None, [denoiser_model])])
+
+    audios = [(name, Audio(source, channel=channel)) for name, source in sources]
+    feature = PaperFeature() if method == "paper" else None
+    kept, left_out = _measure_all(audios, RATE, feature, workers)
+    rates = {one.measured.exhibit.facts.sample_rate for one in kept}
+    sample_rate = min([*rates, RATE])
+    if sample_rate < RATE or (feature and rates - {RATE}):
+        feature = feature and PaperFeature.for_rates(rates)
+        kept, more = _measure_all([(one.device, one.audio) for one in kept], sample_rate, feature, workers)
+        left_out += more
+    devices = [_enrolled(name, kept, left_out) for name in groups]
+
+    names, bands = list(groups), bands_at(sample_rate)
+    labels, measured = np.array([names.index(one.device) for one in kept]), [one.measured for one in kept]
+    with single_threaded():
+        validation, calibration = cross_validate(names, labels, measured, bands)
+        classifier, svm = fit_both(labels, measured, bands)
+    model = DeviceModel(
+        devices=devices,
+        method=method,
+        denoiser=denoiser,
+        sample_rate=sample_rate,
+        validation=validation,
+        warnings=list(_warnings(devices, rates, validation)),
+        left_out=[skipped for _, skipped in left_out],
+        calibration=calibration,
+        classifier=classifier,
+        paper=(replace(feature, denoiser=denoiser, graph=graph), svm) if feature and svm else None,
+    )
+    if out is None:
+        return model
+    model.save(out)
+    return replace(model, sha256=sha256(out))
+
+
+def _measure_all(
+    audios: Sequence[tuple[str, Audio]], sample_rate: int, feature: PaperFeature | None, workers: int | None
+) -> tuple[list[_Kept], list[tuple[str, Skipped]]]:
+    """Return the recordings that can be used, each once and in order of content, and the others by device."""
+    task = partial(_measured, sample_rate, 3 if len(audios) <= FEW_RECORDINGS else 1, feature)
+    results = Workers(workers).map(task, [audio for _, audio in audios], "Enrolling")
+    kept: dict[str, _Kept] = {}
+    left_out = []
+    for (device, audio), result in zip(audios, results, strict=True):
+        if isinstance(result, AudioError):
+            left_out.append((device, Skipped(audio.name, result.cause)))
+            continue
+        first = kept.setdefault(result.exhibit.facts.sha256, _Kept(device, audio, result))
+        if first.device != device:
+            raise AudioError(audio.name, f"is the same recording as {first.audio.name}, enrolled for {first.device}")
+        if first.audio is not audio:
+            left_out.append((device, Skipped(audio.name, f"is a copy of {first.audio.name}")))
+    return [kept[content] for content in sorted(kept)], left_out
+
+
+def _measured(sample_rate: int, copies: int, feature: PaperFeature | None, audio: Audio) -> Measured | AudioError:
+    try:
+        return measure(audio, sample_rate=sample_rate, copies=copies, feature=feature)
+    except AudioError as error:
+        return error
+
+
+def _enrolled(name: str, kept: Sequence[_Kept], left_out: Sequence[tuple[str, Skipped]]) -> Enrolled:
+    """Describe a device, or refuse it if it has next to no speech."""
+    conditions = [one.measured.exhibit.conditions for one in kept if one.device == name]
+    speech_s = round(sum(one.net_speech_s for one in conditions), 1)
+    if speech_s < LEAST_SPEECH_S:
+        cause = next((f"; {skipped.file} {skipped.reason}" for device, skipped in left_out if device == name), "")
+        raise EarwitnessError(f"{name}: has {speech_s:g} s of usable speech, and needs {LEAST_SPEECH_S:g} s{cause}")
+    return Enrolled(name, len(conditions), speech_s, min(one.bandwidth_hz for one in conditions))
+
+
+def _warnings(devices: Sequence[Enrolled], rates: set[int], validation: EnrolmentValidation | None) -> Iterator[str]:
+    for device in devices:
+        if device.speech_s < ENOUGH_SPEECH_S:
+            yield f"{device.name} has too little audio: {device.speech_s:.0f} s of speech; a minute or more is better."
+        if device.recordings < 2:
+            yield f"{device.name} has one recording and is not cross-validated; record several talkers, a file each."
+    if min(rates) < min(max(rates), RATE):
+        yield f"All audio is read as at {min(rates)} Hz, the lowest rate here, so that the rate is not learnt."
+    for one, other in validation.alike if validation else ():
+        yield f"{one} and {other} cannot be told apart."

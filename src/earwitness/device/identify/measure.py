@@ -1,0 +1,96 @@
+"""One pass over a recording, 4.096 s at a time, that gathers all that enrolment and identification need of it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from earwitness.audio.recording import RATE, resample
+from earwitness.audio.stream import Audio
+from earwitness.base.errors import AudioError
+from earwitness.base.types import Array
+from earwitness.device.channel import estimate
+from earwitness.device.reading import Exhibit, MonoAudio, in_order, speech_in
+from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
+from earwitness.features.quality import Meter
+from earwitness.features.spectrum import FRAME_RATE
+from earwitness.simulate.filters import resampled_through
+from earwitness.simulate.noise import babble, noise_at_snr, synthetic_noise
+
+SHORTEST_S = 2.0
+LOWEST_RATE_HZ = 8_000
+LEAST_SPEECH_S = 0.2  # in a segment that is used
+COPY_SNR_DB = (8.0, 32.0)
+RICH_SEGMENTS = 16  # of a recording; each later one gets a single noisy copy
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """`estimates` and `noisy` are (segments, 5, bands); `features` has a row for each segment too."""
+
+    exhibit: Exhibit
+    estimates: Array
+    noisy: Array
+    features: Array
+
+
+@dataclass(frozen=True, eq=False)
+class _Segment:
+    speech: list[tuple[float, float]]
+    meter: Meter
+    clean: Array
+    noisy: Array
+    feature: Array
+
+
+def measure(
+    audio: Audio,
+    *,
+    sample_rate: int = RATE,
+    copies: int = 0,
+    feature: Callable[[Array], Array] | None = None,
+    threads: int = 1,
+) -> Measured:
+    """Measure the segments that hold speech, as a recorder of `sample_rate` would have kept them.
+
+    Up to `copies` noisy copies of each are measured too, and `feature` is taken of each where it is given.
+    """
+
+    def narrowed(signal: Array) -> Array:
+        return resampled_through(signal, sample_rate)
+
+    def one(item: tuple[int, Array]) -> _Segment | None:
+        index, segment = item
+        speech, meter = speech_in(segment, index * SEGMENT_SAMPLES / RATE)
+        if meter.speech_frames < LEAST_SPEECH_S * FRAME_RATE or not len(clean := estimate(narrowed(segment))):
+            return None
+        count = copies if index < RICH_SEGMENTS else min(copies, 1)
+        noisy = np.concatenate([clean[:0], *(estimate(narrowed(copy)) for copy in _noisy_copies(segment, count))])
+        return _Segment(speech, meter, clean, noisy, feature(narrowed(segment)) if feature else np.zeros(0))
+
+    mono = MonoAudio(audio)
+    segments = enumerate(mono.blocks(SEGMENT_SAMPLES))
+    used = list(filter(None, in_order(one, segments, threads)))
+    meter, speech = sum((part.meter for part in used), Meter()), [times for part in used for times in part.speech]
+    exhibit = mono.exhibit(meter, speech, shortest_s=SHORTEST_S)
+    if exhibit.facts.sample_rate < LOWEST_RATE_HZ:
+        raise AudioError(
+            audio.name, f"has a rate of {exhibit.facts.sample_rate} Hz, and {LOWEST_RATE_HZ} Hz are needed"
+        )
+    estimates, noisy = np.concatenate([part.clean for part in used]), np.concatenate([part.noisy for part in used])
+    return Measured(exhibit, estimates, noisy, np.array([part.feature for part in used]))
+
+
+def _noisy_copies(segment: Array, count: int) -> Iterator[Array]:
+    """Add white or coloured noise or babble, seeded by the sound itself, so that no name or order changes it."""
+    rng = np.random.default_rng(segment[::4096].view(np.uint32))
+    for _ in range(count):
+        kind = rng.random()
+        if kind < 0.3:
+            noise = rng.standard_normal(len(segment), np.float32)
+        elif kind < 0.65:
+            noise = synthetic_noise(len(segment), rng)
+        else:  # another speed moves the device's own peaks and dips, so that the crowd does not share them
+            speed = rng.choice([0.7, 0.8, 1.2])
+            noise = babble([resample(segment - segment.mean(), RATE * speed, RATE)], len(segment), rng)
+        yield segment + noise_at_snr(segment - segment.mean(), noise, rng.uniform(*COPY_SNR_DB))

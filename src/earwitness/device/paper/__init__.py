@@ -1,0 +1,1 @@
+"""The method of Cuccovillo et al. (2022)."""

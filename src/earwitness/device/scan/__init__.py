@@ -1,0 +1,1 @@
+"""Finding where the microphone changes within a recording."""

@@ -1,0 +1,1 @@
+"""Noise, rooms, lines, codecs and distortions: the one chain that everything is degraded with."""

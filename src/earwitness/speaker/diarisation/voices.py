@@ -1,0 +1,182 @@
+"""From an exhibit to its voices, each with its times, its conditions and the statistics that an engine needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from earwitness.audio.ranges import Ranges, merge
+from earwitness.audio.stream import Facts
+from earwitness.base.errors import AudioError
+from earwitness.base.records import PRIVATE
+from earwitness.base.types import Array
+from earwitness.exhibit.envelope import envelope
+from earwitness.exhibit.reading import FEWEST_FRAMES, Exhibit, Passage, Passages
+from earwitness.features.presence import Sound
+from earwitness.features.quality import Conditions, Meter
+from earwitness.features.spectrum import FRAME_RATE
+from earwitness.simulate.filters import TELEPHONE_BAND_HZ, band_limit, resampled_through
+from earwitness.speaker.diarisation.clustering import find_voices, window_embeddings
+from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
+from earwitness.speaker.engines.engine import Extractor
+
+LEAST_SPEECH_S = 1.0
+PAUSE_S = 0.6  # a shorter one does not end a time range
+
+
+@dataclass(eq=False)
+class Sample:
+    """Sums over some frames of one voice: conditions, and the extractor's statistics."""
+
+    extractor: Extractor | None
+    meter: Meter = field(default_factory=Meter)
+    statistics: Array | float = 0
+
+    def add(self, sound: Sound, selected: Array) -> "Sample":
+        """Count a sound's selected frames."""
+        if selected.sum() >= FEWEST_FRAMES:
+            self.meter.add(sound, selected)
+            if self.extractor is not None:
+                self.statistics = self.statistics + self.extractor.statistics(sound, selected)
+        return self
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why these frames cannot support a result, if they cannot."""
+        found_s = self.meter.speech_frames / FRAME_RATE
+        if found_s < LEAST_SPEECH_S:
+            return f"holds {found_s:.1f} s of speech, and at least {LEAST_SPEECH_S:.1f} s is needed"
+        return None
+
+
+def over_telephone(sound: Sound) -> Sound:
+    """Pass a sound through a telephone's band.
+
+    No codec is applied: scores would then be higher against that one codec than against the rest.
+    """
+    return Sound(resampled_through(band_limit(sound.signal, *TELEPHONE_BAND_HZ), 8_000))
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    """One voice of a recording. `channel` counts from 1, and is given where each party has its own."""
+
+    number: int
+    channel: int | None
+    ranges: Ranges
+    conditions: Conditions
+    envelope: Array = field(repr=False, metadata=PRIVATE)  # the level of each frame, to know the same audio again
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What an exhibit holds. `channels` says what was done with them; `conditions` are those of all its speech."""
+
+    facts: Facts
+    channels: str
+    chosen_times: Ranges | None
+    conditions: Conditions
+    voices: tuple[Voice, ...]
+    voices_found: int
+
+
+@dataclass
+class Part:
+    """A voice, or one passage of it, while it is being measured."""
+
+    sample: Sample
+    telephone: Sample | None
+    spans: list[tuple[float, float]] = field(default_factory=list)
+    envelopes: list[Array] = field(default_factory=list)
+
+    def add(self, passage: Passage, frames: Array) -> None:
+        """Count some frames of a passage."""
+        self.sample.add(passage.sound, frames)
+        if self.telephone is not None:
+            self.telephone.add(over_telephone(passage.sound), frames)
+        self.spans += passage.ranges(frames)
+        self.envelopes.append(envelope(passage.sound, frames))
+
+    def voice(self, number: int, channel: int | None) -> Voice:
+        """Describe what has been counted."""
+        conditions = self.sample.meter.conditions()
+        return Voice(number, channel, merge(self.spans, PAUSE_S), conditions, np.concatenate(self.envelopes))
+
+
+def analyse(
+    exhibit: Exhibit, extractor: Extractor | None, *, telephone: bool = False, by_passage: bool = False
+) -> tuple[Analysis, list[Part]]:
+    """Find and measure the voices, in order of first speech. Nothing is refused here but audio that cannot be read.
+
+    With `telephone`, each voice is also measured as a telephone would carry it. With `by_passage`, each minute of a
+    voice is a `Voice` and a `Part` of its own.
+    """
+    passages = Passages(exhibit)
+    parts: dict[tuple[int, int], Part] = {}
+
+    def add(voice: int, passage: Passage, frames: Array) -> None:
+        key = (voice, passage.start if by_passage else 0)
+        if key not in parts:
+            parts[key] = Part(Sample(extractor), Sample(extractor) if telephone else None)
+        parts[key].add(passage, frames)
+
+    finder = shipped_extractor() if exhibit.voices != 1 else None
+    windows, channels, parties = [], [], False
+    for passage in passages:  # taken as one voice, which saves a second reading of most recordings
+        add(0, passage, passage.selected)
+        windows += [window_embeddings(finder, finder.cells(passage.sound, passage.selected))] if finder else []
+        channels.append(np.full(-(-passage.selected.sum() // CELL_FRAMES), passage.treated.channel))
+        parties |= passage.treated.own is not None
+    meter = sum((part.sample.meter for part in parts.values()), Meter())
+    owners: list[int | None] = [None]
+    if parts:
+        groups = np.concatenate(channels) * parties
+        labels = _cluster(windows, groups, exhibit.voices)
+        if labels.max():
+            parts.clear()
+            owners = [int(groups[labels == label][0]) + 1 if parties else None for label in range(labels.max() + 1)]
+            for passage, own in zip(
+                passages, np.split(labels, np.cumsum([len(c) for c in channels])[:-1]), strict=True
+            ):
+                for voice, frames in _frames_by_voice(passage, own):
+                    add(voice, passage, frames)
+    ordered = sorted(((voice, part) for (voice, _), part in parts.items() if part.spans), key=lambda v: v[1].spans[0])
+    numbers = {voice: number for number, voice in enumerate(dict.fromkeys(voice for voice, _ in ordered), 1)}
+    found = tuple(part.voice(numbers[voice], owners[voice]) for voice, part in ordered)
+    handling = "; ".join(passages.methods) or "no speech in any channel"
+    analysis = Analysis(passages.audio.facts, handling, exhibit.ranges, meter.conditions(), found, len(numbers))
+    return analysis, [part for _, part in ordered]
+
+
+def no_speech(analysis: Analysis) -> AudioError:
+    """Return the refusal for a recording in which no voice was found."""
+    facts, chosen = analysis.facts, analysis.chosen_times
+    if facts.peak_dbfs <= -200:
+        return AudioError(facts.file, "is silent")
+    if chosen and chosen[0][0] >= facts.duration_s:
+        return AudioError(facts.file, f"is {facts.duration_s:.1f} s long, so the chosen times lie past its end")
+    if facts.duration_s < LEAST_SPEECH_S:
+        return AudioError(
+            facts.file, f"is {facts.duration_s:.1f} s long, and {LEAST_SPEECH_S:.1f} s of speech is needed"
+        )
+    where = " in the chosen times" if chosen else ""
+    return AudioError(facts.file, f"holds no speech{where}, only noise or silence; {LEAST_SPEECH_S:.1f} s is needed")
+
+
+def _cluster(windows: list[Array], groups: Array, count: int | None) -> Array:
+    """Label each cell with a voice. Cells of different groups, which are parties' channels, never share one."""
+    names, labels = np.unique(groups, return_inverse=True)
+    if windows and (len(names) == 1 or count is None or count > len(names)):
+        joined, taken = np.concatenate(windows), 0
+        for own in (groups == name for name in names):
+            labels[own] = taken + find_voices(joined[own], count=count if len(names) == 1 else None)
+            taken = labels[own].max() + 1
+    return labels
+
+
+def _frames_by_voice(passage: Passage, labels: Array) -> Iterator[tuple[int, Array]]:
+    owner = np.full(len(passage.selected), -1)
+    owner[passage.selected] = labels.repeat(CELL_FRAMES)[: passage.selected.sum()]
+    for voice in np.unique(labels):
+        if np.count_nonzero(owner == voice) >= FEWEST_FRAMES:
+            yield int(voice), owner == voice

@@ -1,0 +1,1 @@
+"""Extractors of speaker embeddings, and the back end that scores them."""

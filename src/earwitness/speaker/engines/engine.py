@@ -1,0 +1,141 @@
+"""Engines: an extractor, its back end and its calibration."""
+
+import os
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+from earwitness.base.errors import ModelError
+from earwitness.base.types import Array, PathLike
+from earwitness.evidence.calibration import Calibration
+from earwitness.features.presence import Sound
+from earwitness.models import hub
+from earwitness.models.file import Model, load_model, shipped_model
+from earwitness.speaker.engines.backend import Backend
+from earwitness.speaker.engines.compact import CompactExtractor, shipped_extractor
+from earwitness.speaker.engines.domain import Domain
+
+SHIPPED = ("compact", "ivector")
+_loading = threading.Lock()
+
+
+class Extractor(Protocol):
+    """Turns speech into embeddings in two steps, so that a recording of any length takes the same memory."""
+
+    def statistics(self, sound: Sound, selected: Array) -> Array:
+        """Sum up a sound's selected frames. Statistics of several sounds add."""
+
+    def embeddings(self, statistics: Array) -> Array:
+        """Return (batch, dimensions) for a batch of statistics."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """An extractor with its back end: all that an engine needs for scores."""
+
+    extractor: Extractor
+    backend: Backend
+
+
+@dataclass(frozen=True)
+class EngineIdentity:
+    """What a result says of its engine. `population` is what the built-in calibration was made on.
+
+    `helpers` gives the SHA-256 of the other shipped models that a result depends on.
+    """
+
+    name: str
+    sha256: str
+    method: str
+    population: str
+    speakers: int
+    helpers: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Engine(Scorer):
+    """A calibrated scorer. `reference` loads this engine again in another process."""
+
+    identity: EngineIdentity
+    reference: str
+    calibration: Calibration
+    domain: Domain
+
+
+def load_engine(choice: PathLike | None = None) -> Engine:
+    """Load `compact`, `ivector`, a fetched model by name, or a model file. The default is `default_engine()`."""
+    name = default_engine() if choice is None else os.fspath(choice)
+    with _loading:
+        if name in SHIPPED:
+            return _load(name, 0)
+        path = hub.installed().get(name, Path(name))
+        if not path.is_file():
+            hint = f"run `earwitness models fetch {name}`" if name in hub.MODELS else "see `earwitness models list`"
+            raise ModelError(f"{name}: is no engine at hand and no model file; {hint}")
+        return _load(str(path.resolve()), path.stat().st_mtime_ns)
+
+
+def default_engine() -> str:
+    """Name the best engine at hand: a fetched hub model, or else `compact`."""
+    return next((name for name in hub.MODELS if name in hub.installed()), "compact")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """An engine that is at hand, or that can be fetched."""
+
+    name: str
+    status: str
+    sha256: str
+    about: str
+
+
+def list_models() -> tuple[Listing, ...]:
+    """List the shipped engines, the fetched ones, and the hub models not yet fetched."""
+    listings = []
+    for name in (*SHIPPED, *hub.installed()):
+        try:
+            found = load_engine(name).identity
+        except ModelError as error:
+            listings.append(Listing(name, "unusable", "", str(error)))
+            continue
+        status = "default" if name == default_engine() else "shipped" if name in SHIPPED else "fetched"
+        listings.append(Listing(name, status, found.sha256, f"{found.method}; calibrated on {found.population}"))
+    absent = [(name, model) for name, model in hub.MODELS.items() if name not in hub.installed()]
+    return (*listings, *(Listing(name, "not fetched", "", f"{m.title}, {m.size / 1e6:.0f} MB") for name, m in absent))
+
+
+def read_scorer(model: Model) -> Scorer:
+    """Build the extractor and the back end of a model, calibrated or not."""
+    extractor: Extractor
+    if model.metadata["extractor"] == "ivector":
+        from earwitness.speaker.engines.ivector import IvectorExtractor
+
+        extractor = IvectorExtractor.from_model(model)
+    elif model.metadata["extractor"] == "hub":
+        from earwitness.speaker.engines.hub import HubExtractor
+
+        extractor = HubExtractor(model.arrays["hub.graph"])
+    elif model.sha256 and model is shipped_model("compact", "speaker"):
+        extractor = shipped_extractor()  # shares its work with the search for voices
+    else:
+        extractor = CompactExtractor(model.part("compact"))
+    return Scorer(extractor, Backend(**model.part("backend")))
+
+
+@lru_cache(maxsize=4)
+def _load(reference: str, _changed_ns: int) -> Engine:
+    model = shipped_model(reference, "speaker") if reference in SHIPPED else load_model(reference, "speaker")
+    used = {
+        "speech detector": shipped_model("presence", "presence"),
+        "voice finder": shipped_model("compact", "speaker"),
+    }
+    helpers = {name: other.sha256 for name, other in used.items() if other is not model}
+    about, scorer = model.metadata, read_scorer(model)
+    identity = EngineIdentity(
+        about["name"], model.sha256, about["method"], about["population"], about["speakers"], helpers
+    )
+    calibration, domain = Calibration(**model.part("calibration")), Domain(**model.part("domain"))
+    return Engine(scorer.extractor, scorer.backend, identity, reference, calibration, domain)

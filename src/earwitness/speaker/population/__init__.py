@@ -1,0 +1,1 @@
+"""Calibration and validation on a population that suits the case."""

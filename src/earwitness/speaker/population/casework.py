@@ -1,0 +1,115 @@
+"""Calibrating and validating on the relevant population, in the conditions of the case (Morrison et al. 2021)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from earwitness.audio.ranges import within
+from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.workers import single_threaded
+from earwitness.enhance.channels import BEAMFORMER
+from earwitness.exhibit.background import Background
+from earwitness.exhibit.envelope import same_audio
+from earwitness.exhibit.reading import Exhibit, Passages
+from earwitness.features.quality import pooled
+from earwitness.features.spectrum import FRAME_RATE
+from earwitness.simulate.codecs import NEAREST
+from earwitness.speaker.engines.engine import Engine
+from earwitness.speaker.extraction import EmbeddedVoice, Extraction
+from earwitness.speaker.finding import Finding, refused, telephone_note
+from earwitness.speaker.population.calibration import SessionPrints, calibrate_on, degrade_sessions
+from earwitness.speaker.population.conditions import Noise, Target
+from earwitness.speaker.population.sessions import Population
+from earwitness.speaker.voiceprint import combine, needs_telephone
+
+LEAST_BACKGROUND_S, MOST_BACKGROUND_S = 1.5, 120
+LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
+BEAMFORMER_EXCESS_DB = 3  # its output measures too clean, since the network that measures has also steered it
+TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that the engines use
+
+
+def measured_target(
+    exhibits: Sequence[Exhibit],
+    extractions: Sequence[Extraction],
+    voices: Sequence[EmbeddedVoice],
+    population: Population,
+) -> Target:
+    """Measure one side of a case. Of several recordings, the noisiest gives the noise and the codec."""
+    conditions = pooled([each.voice.conditions for each in voices])
+    worst = int(np.argmin([each.voice.conditions.snr_db for each in voices]))
+    facts, voice, heard = extractions[worst].analysis.facts, voices[worst].voice, Background()
+    with single_threaded():
+        for passage in Passages(exhibits[worst]):
+            speaks = within(voice.ranges, (passage.start + np.arange(len(passage.allowed))) / FRAME_RATE).any()
+            if speaks and voice.channel in (None, passage.treated.channel + 1):
+                heard.add(passage)
+            if heard.pause_s > MOST_BACKGROUND_S:
+                break
+    if heard.pause_s >= LEAST_BACKGROUND_S and voice.conditions.snr_db >= LEAST_SNR_DB:
+        noise = Noise(np.concatenate(heard.pauses), f"{heard.pause_s:.1f} s of the case's own pauses", from_case=True)
+    else:
+        name = "steady noise and babble that have the spectrum and the rise and fall of the case's noise"
+        noise = Noise(heard.imitation(population.talkers), name, from_case=True)
+    room = BEAMFORMER in extractions[worst].analysis.channels
+    bit_rate = facts.bit_rate // facts.channels if facts.bit_rate else None
+    return Target(
+        speech_s=conditions.net_speech_s,
+        snr_db=conditions.snr_db - room * BEAMFORMER_EXCESS_DB,
+        room=room,
+        bandwidth_hz=conditions.bandwidth_hz,
+        codec=NEAREST.get(facts.codec) if (bit_rate or 0) <= TRANSPARENT_BIT_RATE else None,
+        stored_codec=facts.codec,
+        bit_rate=bit_rate,
+        noise=noise,
+    )
+
+
+@dataclass(frozen=True)
+class Case:
+    """The exhibits of a case, and a population that holds none of them."""
+
+    engine: Engine
+    population: Population
+    exhibits: Sequence[Extraction]
+
+    def __post_init__(self) -> None:
+        for facts in (each.analysis.facts for each in self.exhibits):
+            if facts.sha256 in self.population.hashes:
+                raise _own_file(self.population.hashes[facts.sha256], facts.file)
+
+    def finding(
+        self, speakers: Sequence[EmbeddedVoice], asked: EmbeddedVoice, known: Target, questioned: Target
+    ) -> Finding:
+        """Weigh one questioned voice by a calibration in its conditions."""
+        if asked.print is None:
+            return refused(asked)
+        telephone = any(needs_telephone(each.voice.conditions, asked.voice.conditions) for each in speakers)
+        sessions_prints = degrade_sessions(self.engine, self.population, known, questioned, telephone=telephone)
+        self._refuse_own_audio(sessions_prints)
+        fitted = calibrate_on(self.engine, self.population, sessions_prints, [known, questioned])
+        validation, notes = fitted.validation, telephone_note(speakers, asked.voice)
+        notes += [f"Left out of the population: {error}." for error in sessions_prints if isinstance(error, AudioError)]
+        if not validation.informative:
+            cllr = validation.performance.cllr
+            problem = (
+                f"the system cannot speak to this case: in its conditions Cllr is {cllr:.2f}, which is not below 1"
+            )
+            return Finding(asked.voice, validation=validation, problem=problem)
+        joined = combine(self.engine, [speaker.against(asked.voice) for speaker in speakers])
+        score, log10_lr = (float(values[0]) for values in fitted.weigh([joined], [asked.print]))
+        low, high = fitted.bounded(np.array(fitted.trials.interval(score))).tolist()
+        notes += validation.bound_note(log10_lr)
+        return Finding(asked.voice, log10_lr, round(score, 4), (low, high), validation, tuple(notes))
+
+    def _refuse_own_audio(self, sessions_prints: Sequence[SessionPrints | AudioError]) -> None:
+        """Find a case's recording in the population even where it was cut or coded again."""
+        own = [(v.voice.envelope, each.analysis.facts.file) for each in self.exhibits for v in each.voices if v.print]
+        for session, each in zip(self.population.sessions, sessions_prints, strict=True):
+            for envelope, file in own:
+                if isinstance(each, SessionPrints) and same_audio(each.envelope, envelope):
+                    raise _own_file(session.files[0], file)
+
+
+def _own_file(member: object, exhibit: str) -> EarwitnessError:
+    return EarwitnessError(f"{member}: is the case's own {exhibit}; a population must hold other speakers only")

@@ -1,0 +1,1 @@
+"""Ranking an archive by a voice, and the index that keeps its voiceprints."""

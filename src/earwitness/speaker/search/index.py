@@ -1,0 +1,166 @@
+"""The search index: voiceprints in SQLite, keyed by the hashes of the recording and of the engine.
+
+Each batch of recordings is one transaction, so a run that is killed, or that fills the disk, leaves whole batches
+only. A batch's segments are packed into one *sheet*, which lets a query read a million of them in a moment.
+"""
+
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from earwitness.audio.ranges import Ranges
+from earwitness.base.errors import ModelError
+from earwitness.base.types import Array, PathLike
+from earwitness.speaker.voiceprint import Voiceprint, quality_measures
+
+FORMAT_VERSION = 1
+APPLICATION_ID = 0x45415257  # "EARW"
+QUALITY_MEASURES = 5
+BYTES_AT_ONCE = 1 << 20
+PASSING_ERRORS = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "READONLY", "IOERR", "FULL", "CANTOPEN"))
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS recordings (
+    id INTEGER PRIMARY KEY, engine TEXT NOT NULL, sha256 TEXT NOT NULL, path BLOB NOT NULL, problem TEXT,
+    segments TEXT NOT NULL, crc32 INTEGER NOT NULL, UNIQUE (engine, sha256)
+);
+CREATE TABLE IF NOT EXISTS sheets (engine TEXT NOT NULL, crc32 INTEGER NOT NULL, rows BLOB NOT NULL);
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Up to about a minute of one voice of a recording."""
+
+    voice: int
+    ranges: Ranges
+    print: Voiceprint
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A recording's segments, or the reason why it has none."""
+
+    sha256: str
+    path: str
+    segments: Sequence[Segment] = ()
+    problem: str | None = None
+
+
+class Index:
+    """One engine's part of an open index. `width` is the length of that engine's points."""
+
+    def __init__(self, connection: sqlite3.Connection, engine: str, width: int) -> None:
+        self._connection, self._engine = connection, engine
+        self.row = np.dtype(
+            [
+                ("recording", "<i4"),
+                ("place", "<i4"),
+                ("step", "<f4"),
+                ("tail", "<f4", 3),
+                ("quality", "<f4", QUALITY_MEASURES),
+                ("coordinates", "i1", width - 3),
+            ]
+        )
+
+    def contents(self) -> dict[str, tuple[int, str | None]]:
+        """Return each stored recording's number and problem, by its hash."""
+        rows = self._connection.execute("SELECT sha256, id, problem FROM recordings WHERE engine = ?", [self._engine])
+        return {sha256: (number, problem) for sha256, number, problem in rows}
+
+    def add(self, entries: Sequence[Entry]) -> None:
+        """Store recordings, all of them or none."""
+        rows = []
+        with self._connection:
+            for entry in entries:
+                segments = json.dumps([(segment.voice, segment.ranges) for segment in entry.segments])
+                values = (entry.sha256, os.fsencode(entry.path), segments)
+                added = self._connection.execute(
+                    "INSERT OR IGNORE INTO recordings (sha256, path, segments, crc32, engine, problem) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
+                    [*values, _crc32(*values), self._engine, entry.problem],
+                )
+                if added.rowcount:  # another search may have been quicker
+                    rows += [
+                        (added.lastrowid, place, *_packed(each.print)) for place, each in enumerate(entry.segments)
+                    ]
+            if sheet := np.array(rows, self.row).tobytes():
+                self._connection.execute(
+                    "INSERT INTO sheets VALUES (?, ?, ?)", [self._engine, zlib.crc32(sheet), sheet]
+                )
+
+    def sheets(self) -> Iterator[Array]:
+        """Yield all segments as arrays of `row`. A point is `step` times `coordinates`, and then `tail`."""
+        held, execute = bytearray(), self._connection.execute
+        with self._connection:
+            execute("BEGIN")  # so that both tables are read as they stood at one moment
+            query = "SELECT count(*) FROM recordings NOT INDEXED WHERE engine = ? AND problem IS NULL"
+            (awaited,) = execute(query, [self._engine]).fetchone()
+            for crc32, sheet in execute("SELECT crc32, rows FROM sheets WHERE engine = ?", [self._engine]):
+                if not isinstance(sheet, bytes) or zlib.crc32(sheet) != crc32:
+                    raise sqlite3.DatabaseError("a checksum does not agree with its voiceprints")
+                awaited -= np.count_nonzero(np.frombuffer(sheet, self.row)["place"] == 0)
+                held += sheet
+                if len(held) >= BYTES_AT_ONCE:
+                    yield np.frombuffer(held, self.row)
+                    held = bytearray()
+        if awaited:
+            raise sqlite3.DatabaseError("its recordings and its voiceprints do not agree")
+        yield np.frombuffer(held, self.row)
+
+    def recording(self, number: int) -> tuple[str, str, list[tuple[int, list[tuple[float, float]]]]]:
+        """Return a recording's hash, the path that it had when it was stored, and each segment's voice and times."""
+        query = "SELECT sha256, path, segments, crc32 FROM recordings WHERE id = ?"
+        sha256, path, segments, crc32 = self._connection.execute(query, [number]).fetchone() or [None] * 4
+        if _crc32(sha256, path, segments) != crc32:
+            raise sqlite3.DatabaseError("a checksum does not agree with its recording")
+        return sha256, os.fsdecode(path), json.loads(segments)
+
+
+@contextmanager
+def open_index(path: PathLike | None, engine: str, width: int) -> Iterator[Index]:
+    """Open an index, making it if need be, readable by its owner alone. With no path, nothing reaches the disk."""
+    try:
+        if path is not None and not Path(path).exists():
+            Path(path).touch(0o600)
+        with closing(sqlite3.connect(":memory:" if path is None else Path(path).absolute(), timeout=30)) as connection:
+            owner, version, pages = (
+                connection.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("application_id", "user_version", "page_count")
+            )
+            if pages and owner != APPLICATION_ID:
+                raise ModelError(f"{path}: is not an earwitness index")
+            if version > FORMAT_VERSION:
+                raise ModelError(f"{path}: has format version {version}; upgrade earwitness to open it")
+            if not pages:
+                if path is not None:
+                    Path(path).chmod(0o600)  # an empty file may have been there
+                connection.executescript(SCHEMA)
+            yield Index(connection, engine, width)
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # SQLite quotes damaged text in its messages
+        cause = " ".join(str(error).split())[:100]
+        if getattr(error, "sqlite_errorname", "").startswith(PASSING_ERRORS):
+            raise ModelError(
+                f"{path}: cannot be used ({cause}); what it held is kept, and the next search goes on from there"
+            ) from error
+        raise ModelError(f"{path}: is not an earwitness index, or is cut off or damaged ({cause})") from error
+
+
+def _crc32(*values: object) -> int:
+    return zlib.crc32(b"\0".join(value if isinstance(value, bytes) else str(value).encode() for value in values))
+
+
+def _packed(voiceprint: Voiceprint) -> tuple[float, Array, list[float], Array]:
+    point = voiceprint.point
+    step = np.abs(point[:-3]).max() / 127
+    return step, point[-3:], quality_measures(voiceprint.conditions), np.round(point[:-3] / step)

@@ -1,0 +1,1 @@
+"""The recipes of the device models."""

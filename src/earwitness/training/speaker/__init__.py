@@ -1,0 +1,1 @@
+"""Training and calibrating speaker engines, and the speech detector."""

@@ -1,0 +1,65 @@
+"""Fitting the back end to labelled embeddings."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from earwitness.base.types import Array
+from earwitness.speaker.engines.backend import Backend, unit
+
+COHORT = 2_400
+RIDGE = 0.05  # added to the within-speaker scatter for LDA, as a share of its mean eigenvalue
+
+
+def fit_backend(embeddings: Array, labels: Array, dimensions: int, in_cohort: Array) -> Backend:
+    """Fit LDA, whitening and a full-rank Gaussian PLDA. The cohort is drawn from the rows marked `in_cohort`."""
+    embeddings = embeddings.astype(np.float64)
+    labels = np.unique(labels, return_inverse=True)[1]
+    mean = embeddings.mean(0)
+    between, within, _ = _scatters(unit(embeddings - mean), labels)
+    ridge = RIDGE * np.trace(within) / len(within) * np.eye(len(within))
+    reduction = eigh(between, within + ridge)[1][:, ::-1][:, : min(dimensions, labels.max())]
+    variances, axes = np.linalg.eigh(np.cov((embeddings - mean) @ reduction, rowvar=False))
+    projection = (reduction @ axes / np.sqrt(variances)).astype(np.float32)
+    directions = unit((embeddings - mean) @ projection)
+    centre, basis, spread = fit_plda(directions, labels)
+    cohort = np.flatnonzero(in_cohort)[np.linspace(0, in_cohort.sum() - 1, min(COHORT, in_cohort.sum())).astype(int)]
+    return Backend(mean, projection, centre, basis.astype(np.float32), spread, directions[cohort].astype(np.float16))
+
+
+def cosine_backend(embeddings: Array, sessions: Array) -> Backend:
+    """Make a back end for a population too small to learn voices from: it centres, whitens and takes cosines.
+
+    What it whitens is how augmentation moves one session. It never sees how a speaker's sessions differ, so the
+    same population can still calibrate it. A cohort so small does harm, and there is none.
+    """
+    mean, size = embeddings.mean(0, np.float64), embeddings.shape[1]
+    variances, axes = np.linalg.eigh(_scatters(embeddings - mean, np.unique(sessions, return_inverse=True)[1])[1])
+    whitening = (axes / np.sqrt(variances + variances.mean())).astype(np.float32)
+    return Backend(mean, whitening, np.zeros(size), np.eye(size, dtype=np.float32), np.ones(size), np.zeros((0, size)))
+
+
+def fit_plda(vectors: Array, labels: Array, iterations: int = 10) -> tuple[Array, Array, Array]:
+    """Fit the two-covariance model by expectation-maximisation. Return `centre`, `basis` and `between`."""
+    centre = vectors.mean(0)
+    between, scatter, means = _scatters(vectors - centre, labels)
+    counts, within = np.bincount(labels)[:, None], scatter
+    for _ in range(iterations):
+        spread, basis = eigh(between, within)
+        back, observed = np.linalg.inv(basis), means @ basis
+        doubt = spread / (1 + counts * spread)
+        voices = counts * doubt * observed
+        misses = (observed - voices) * np.sqrt(counts)
+        between = back.T @ (voices.T @ voices + np.diag(doubt.sum(0))) @ back / len(counts)
+        within = back.T @ (misses.T @ misses + np.diag((counts * doubt).sum(0))) @ back
+        within = (within + scatter * (len(vectors) - len(counts))) / len(vectors)
+    spread, basis = eigh(between, within)
+    return centre, basis, np.maximum(spread, 0)
+
+
+def _scatters(vectors: Array, labels: Array) -> tuple[Array, Array, Array]:
+    """Return the covariance of the speakers' means, the covariance about them, and the means."""
+    means = np.zeros((labels.max() + 1, vectors.shape[1]))
+    np.add.at(means, labels, vectors)
+    means /= np.bincount(labels)[:, None]
+    misses = vectors - means[labels]
+    return np.cov(means, rowvar=False), misses.T @ misses / (len(vectors) - len(means)), means
