@@ -4,7 +4,6 @@ A file that ends before its header says, or that holds a packet that does not de
 of an exhibit must not pass for an answer on all of it.
 """
 
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,8 @@ from pathlib import Path
 import av
 import numpy as np
 
+from earwitness.audio.container import audio_track, opened
+from earwitness.audio.headerless import Headerless
 from earwitness.audio.integrity import flaw
 from earwitness.audio.recording import Recording, check_limits
 from earwitness.base.errors import AudioError
@@ -20,10 +21,8 @@ from earwitness.base.types import Array
 
 CHUNK_FRAMES = 1 << 18
 SHORTEST_GAP_S = 0.08  # a smaller jump in the timestamps is rounding or jitter, not skipped silence
-PLAYLISTS = {"hls", "concat", "dash", "imf", "sdp"}  # their sound is in other files, which the hash would not cover
 EXACT_DURATION = {"mov,mp4,m4a,3gp,3g2,mj2", "flac", "aiff", "caf", "wv", "mp3", "au", "nistsphere"}
 MATROSKA = "matroska,webm"
-WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "8192"}  # FFmpeg would spend 3 ms looking for DTS in the PCM
 
 
 @dataclass(frozen=True)
@@ -36,43 +35,26 @@ class Format:
     channels: int
     bit_rate: int | None
     declared_s: float | None
+    tracks: int = 1
 
 
 @contextmanager
-def decoding(path: Path, name: str) -> Iterator[tuple[Format, Iterator[Array]]]:
+def decoding(path: Path, name: str, track: int, stated: Headerless | None) -> Iterator[tuple[Format, Iterator[Array]]]:
     """Yield a file's format and its float32 chunks, each (frames, channels). Errors call the file `name`."""
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise AudioError(name, "is a folder" if path.is_dir() else "is not a regular file")
-        if not status.st_size:
-            raise AudioError(name, "is empty")
-        options = {"protocol_whitelist": "file"} | (WAV_OPTIONS if path.suffix.lower() == ".wav" else {})
-        with av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="ignore") as container:
-            if container.format.name in PLAYLISTS:
-                raise AudioError(name, "is a playlist, not a recording")
-            if not container.streams.audio:
-                raise AudioError(name, "has no audio track")
-            stream = container.streams.audio[0]
-            frames = decoded_frames(container, stream)
-            first = next(frames, None)
-            if first is None:
-                raise AudioError(name, "holds no samples")
-            found = _format(container, stream, first)
-            check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=0)
-            if found.container in EXACT_DURATION | {"wav", "ogg", MATROSKA}:
-                _check_duration(name, found, found.declared_s or 0)
-            if wrong := flaw(path, found.container, status.st_size):
-                raise AudioError(name, wrong)
-            exact = _has_exact_duration(container, stream)
-            yield found, _guarded(_chunks(first, frames, found, name), found, name, exact)
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise AudioError(name, "does not exist") from error
-    except av.FFmpegError as error:
-        cause = "cannot be read: permission denied" if isinstance(error, PermissionError) else None
-        raise AudioError(name, cause or "is not audio that FFmpeg can decode, or is cut off or damaged") from error
-    except OSError as error:
-        raise AudioError(name, f"cannot be read: {error.strerror}") from error
+    with opened(path, name, stated) as container:
+        stream = audio_track(container, track, name)
+        frames = decoded_frames(container, stream)
+        first = next(frames, None)
+        if first is None:
+            raise AudioError(name, "holds no samples")
+        found = _format(container, stream, first)
+        check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=0)
+        if found.container in EXACT_DURATION | {"wav", "ogg", MATROSKA}:
+            _check_duration(name, found, found.declared_s or 0)
+        if wrong := flaw(path, found.container, path.stat().st_size):
+            raise AudioError(name, wrong)
+        exact = _has_exact_duration(container, stream)
+        yield found, _guarded(_chunks(first, frames, found, name), found, name, exact)
 
 
 def decoded_frames(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
@@ -103,7 +85,8 @@ def _format(container: av.container.InputContainer, stream: av.AudioStream, firs
         declared_s = container.duration / av.time_base
     bit_rate = stream.codec_context.bit_rate or (container.bit_rate if len(container.streams) == 1 else None)
     codec = stream.codec_context.codec.canonical_name
-    return Format(container.format.name, codec, first.sample_rate, first.layout.nb_channels, bit_rate, declared_s)
+    channels, tracks = first.layout.nb_channels, len(container.streams.audio)
+    return Format(container.format.name, codec, first.sample_rate, channels, bit_rate, declared_s, tracks)
 
 
 def _has_exact_duration(container: av.container.InputContainer, stream: av.AudioStream) -> bool:
