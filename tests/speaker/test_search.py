@@ -203,7 +203,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(examples, many, tm
 
 
 def test_an_absent_scheduler_is_a_clear_error(many, monkeypatch):
-    monkeypatch.setattr("earwitness.base.workers.CONNECT_TIMEOUT_S", 0.3)
+    monkeypatch.setattr("earwitness.base.cluster.CONNECT_TIMEOUT_S", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(EarwitnessError, match="no Dask scheduler"):

@@ -23,3 +23,7 @@ class ModelError(EarwitnessError):
 
 class UsageError(EarwitnessError):
     """An option has a value that means nothing. The command line exits with status 2."""
+
+
+class Cancelled(EarwitnessError):
+    """The job was cancelled. Code that goes on after a failure must let this one through."""

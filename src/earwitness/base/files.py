@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earwitness.base.errors import EarwitnessError
+from earwitness.base.jobs import checkpoint
 from earwitness.base.types import PathLike
 
 
@@ -71,7 +72,7 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
 
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` only if the block ends without an error.
+    """Yield a temporary path that replaces `path` only if the block ends without an error or a cancel.
 
     A pipe or a device such as /dev/stdout cannot be replaced, and is yielded itself.
     """
@@ -87,6 +88,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
             yield temporary
             with temporary.open("r+b") as file:
                 os.fsync(file.fileno())
+            checkpoint()
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)

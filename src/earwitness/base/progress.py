@@ -1,15 +1,18 @@
-"""Progress bars and notes on stderr. The library is silent until `show()` is called, as the command line does."""
+"""Progress and notes. The library is silent until `show()` is called, as the command line does."""
 
 import logging
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from typing import TypeVar
+
+from earwitness.base.jobs import checkpoint, current_job
 
 Item = TypeVar("Item")
 
 log = logging.getLogger("earwitness")
-_bar = threading.Lock()  # one bar at a time: the outermost
+_terminal = threading.Lock()  # it has room for one bar; a job with its own callback never asks for it
 
 
 def show() -> None:
@@ -18,21 +21,42 @@ def show() -> None:
     log.setLevel(logging.INFO)
 
 
-def hide_bars() -> None:
-    """Draw no more bars in this process."""
-    _bar.acquire(blocking=False)
-
-
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    """Yield the items under a progress bar."""
-    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty() and _bar.acquire(blocking=False)):
-        yield from items
-        return
-    from rich import progress
-    from rich.console import Console
-    from rich.markup import escape
-
+    """Yield the items as the steps of a stage: report each to the current job or a bar, and stop at a cancel."""
+    if total is None and isinstance(items, Sized):
+        total = len(items)
     try:
-        yield from progress.track(items, escape(description), total, console=Console(stderr=True), transient=True)
+        with _stage(description, total) as report:
+            report(0)
+            checkpoint()
+            for done, item in enumerate(items, 1):
+                checkpoint()
+                yield item
+                report(done)
+                checkpoint()
     finally:
-        _bar.release()
+        if isinstance(items, Generator):
+            items.close()  # frees its workers now, though a traceback may keep this frame
+
+
+@contextmanager
+def _stage(description: str, total: int | None) -> Iterator[Callable[[int], object]]:
+    job = current_job()
+    callback = job.progress if job else None
+    lock = job.stage_lock if job and callback else _terminal
+    if not ((callback or (log.isEnabledFor(logging.INFO) and sys.stderr.isatty())) and lock.acquire(blocking=False)):
+        yield lambda done: None
+        return
+    try:
+        if callback:
+            yield lambda done: callback(description, done, total and max(total, done))  # a total may be an estimate
+        else:
+            from rich.console import Console
+            from rich.markup import escape
+            from rich.progress import Progress
+
+            with Progress(console=Console(stderr=True), transient=True) as bar:
+                task = bar.add_task(escape(description), total=total)
+                yield lambda done: bar.update(task, completed=done)
+    finally:
+        lock.release()
