@@ -10,6 +10,7 @@ from earwitness.speaker.compare import accepted
 from earwitness.speaker.engines.engine import load_engine
 from earwitness.speaker.extraction import Request
 from earwitness.speaker.search.index import Entry, Segment, open_index
+from earwitness.speaker.search.provenance import Provenance
 
 ENGINE = ("--engine", "compact")
 
@@ -33,7 +34,8 @@ def million(folder):
     engine, files = load_engine("compact"), clips(folder / "segments", 200)
     found = [each.voices[0] for each in accepted(engine, [Request(Exhibit(file, voices=1)) for file in files])]
     segments = [Segment(1, each.voice.ranges, each.print) for each in found]
-    with open_index(folder / "million.index", engine.identity.sha256, len(found[0].print.point)) as index:
+    with open_index(folder / "million.index") as opened:
+        index = opened.part(Provenance.of(engine, found[0].print), len(found[0].print.point))
         for batch in range(1_000):
             numbers = range(100 * batch, 100 * batch + 100)
             index.add([Entry(f"{n:064}", f"{n}.wav", segments[10 * (n % 19) + n % 7 :][:10]) for n in numbers])

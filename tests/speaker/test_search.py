@@ -17,6 +17,8 @@ import soundfile
 
 import earwitness
 from earwitness import EarwitnessError, ModelError
+from earwitness.base.errors import AccessError, AudioError, Cancelled
+from earwitness.base.jobs import Job
 
 RATE = 16_000
 
@@ -133,7 +135,7 @@ def test_a_damaged_foreign_or_later_index_is_refused_and_left_alone(examples, ar
         tmp_path / "cut": "damaged",
         archive / "call.opus": "not an earwitness index",
         changed("foreign", "PRAGMA application_id = 0"): "not an earwitness index",
-        changed("later", "PRAGMA user_version = 2"): "upgrade earwitness",
+        changed("later", "PRAGMA user_version = 3"): "upgrade earwitness",
         changed("flipped", "UPDATE sheets SET rows = zeroblob(length(rows))"): "checksum",
         changed("retimed", "UPDATE recordings SET segments = replace(segments, '1', '2')"): "checksum",
         changed("thinned", "DELETE FROM sheets"): "do not agree",
@@ -208,3 +210,33 @@ def test_an_absent_scheduler_is_a_clear_error(many, monkeypatch):
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(EarwitnessError, match="no Dask scheduler"):
             earwitness.score([(many / "0.wav", many / "1.wav")], scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_a_cancelled_search_leaves_an_index_that_can_be_used(examples, many, tmp_path, monkeypatch):
+    monkeypatch.setattr("earwitness.speaker.search.archive.COMMIT_EVERY_S", 0)
+    stages = []
+
+    def progress(stage, done, total):
+        stages.append(stage)
+        if stored(tmp_path / "index"):
+            job.cancel()
+
+    job = Job(progress)
+    with pytest.raises(Cancelled):
+        earwitness.search(examples / "interview.m4a", many, index=tmp_path / "index", job=job)
+    assert "Hashing" in stages
+    assert 0 < earwitness.search(examples / "interview.m4a", index=tmp_path / "index").recordings < 240
+
+
+@pytest.mark.parametrize("mishap", ["busy", "gone"])
+def test_a_failure_that_says_nothing_of_the_content_is_not_stored(examples, tmp_path, monkeypatch, mishap):
+    file = shutil.copy(examples / "call.opus", tmp_path / "call.opus")
+
+    def extract(*_):
+        if mishap == "gone":
+            file.unlink()
+        yield (AccessError if mishap == "busy" else AudioError)(str(file), "in any words")
+
+    monkeypatch.setattr("earwitness.speaker.search.archive.extract", extract)
+    result = earwitness.search(examples / "interview.m4a", file, index=tmp_path / "index")
+    assert (len(result.skipped), stored(tmp_path / "index")) == (1, 0)

@@ -17,6 +17,10 @@ class AudioError(EarwitnessError):
         return f"{self.name}: {self.cause}"
 
 
+class AccessError(AudioError):
+    """A recording could not be reached or worked on just now. This says nothing of its content."""
+
+
 class ModelError(EarwitnessError):
     """A model or an index is missing, damaged, of another kind or from a later release."""
 

@@ -4,13 +4,15 @@ import hashlib
 import os
 import re
 import secrets
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.jobs import checkpoint
+from earwitness.base.progress import log
 from earwitness.base.types import PathLike
 
 
@@ -74,7 +76,7 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` only if the block ends without an error or a cancel.
 
-    A pipe or a device such as /dev/stdout cannot be replaced, and is yielded itself.
+    An existing file keeps its mode. A pipe or a device such as /dev/stdout cannot be replaced, and is yielded itself.
     """
     check_output(path)
     target = Path(path)
@@ -84,16 +86,30 @@ def atomic(path: PathLike) -> Iterator[Path]:
             return
         target = target.resolve()
         temporary = target.with_name(f".{secrets.token_hex(8)}.part{target.suffix}")
+        mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
         try:
+            if mode is not None:
+                temporary.touch(0o600)  # so that a private file's new content is never open to others
             yield temporary
             with temporary.open("r+b") as file:
                 os.fsync(file.fileno())
+            if mode is not None:
+                with suppress(PermissionError):  # FAT and some shares have no modes
+                    temporary.chmod(mode)
             checkpoint()
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise EarwitnessError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def make_private(path: PathLike) -> None:
+    """Leave a file to its owner alone, or warn where modes cannot: on Windows, FAT and many network shares."""
+    with suppress(PermissionError):
+        Path(path).chmod(0o600)
+    if Path(path).stat().st_mode & 0o077:  # Windows reports every file as open to all
+        log.warning("%s: could not be made private here; keep it in a folder that only you can open.", path)
 
 
 def read_text(path: PathLike) -> str:

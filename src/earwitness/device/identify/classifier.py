@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from earwitness.base.errors import ModelError
 from earwitness.base.lazy import lazy
 from earwitness.base.types import Array
 from earwitness.device import spreads
@@ -46,6 +47,7 @@ class Classifier:
 
     `between` and `within` are the covariances between and within recordings. `floors` are the devices' spectra in
     pauses, `floor_spread` their covariance between segments, and `loudest_floor` the upper quartile of their level.
+    `network` is the SHA-256 of the channel network whose estimates it was fitted to.
     """
 
     means: Array
@@ -56,6 +58,7 @@ class Classifier:
     floors: Array
     floor_spread: Array
     loudest_floor: Array
+    network: str
 
     def expected(self, pooled: Pooled) -> Array:
         """Return the estimate that each device would give in this recording's noise, (devices, bands)."""
@@ -73,6 +76,8 @@ class Classifier:
 
     def scores(self, pooled: Pooled) -> DeviceScores:
         """Weigh a recording against each device, and against a stranger."""
+        if pooled.network != self.network:
+            raise ModelError("the devices were enrolled with another channel network than measured this recording")
         misses, spread = pooled.channel - self.expected(pooled), self.spread(pooled)
         own, own_peak = log_density(misses, spread)
         stranger, stranger_peak = log_density(misses, spread + self._relatives[: len(spread), : len(spread)])
@@ -105,7 +110,8 @@ class Classifier:
         if np.mean(pooled.floor - pooled.channel) > self.loudest_floor:
             return np.zeros(len(self.floors))
         misses, spread = pooled.floor - self.floors[:, :bands], self.floor_spread[:bands, :bands]
-        foreign = log_density(misses, spread + FOREIGN_FLOOR * spreads.recordings(bands))[0].max()
+        recordings = channel_model(self.network).arrays["between"][:bands, :bands]
+        foreign = log_density(misses, spread + FOREIGN_FLOOR * recordings)[0].max()
         own = log_density(misses, spread)[0] - foreign
         evidence: Array = np.logaddexp(0, own - max(own.max() - MOST_FLOOR_EVIDENCE, 0))
         return evidence
@@ -141,7 +147,9 @@ def fit_classifier(labels: Array, clean: Sequence[Array], noisy: Sequence[Array]
     floor_spread = _scatter(pauses - floors[owners[: len(pauses)]], len(devices), prior + 0.05 * np.eye(bands), 50)
     floor_spread += spreads.talkers(bands, 0.5, 3.0)  # a little of the voice is left in every pause
     loudest_floor = np.quantile((pauses - channels[: len(pauses)]).mean(1), 0.75)
-    return Classifier(means, centre, axes, between, within, floors, floor_spread, np.array(loudest_floor))
+    return Classifier(
+        means, centre, axes, between, within, floors, floor_spread, np.array(loudest_floor), channel_model().sha256
+    )
 
 
 def _design(doubts: Array, centre: Array, axes: Array) -> Array:

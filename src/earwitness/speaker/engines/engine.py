@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Protocol
 
 from earwitness.base.errors import ModelError
+from earwitness.base.progress import log
 from earwitness.base.types import Array, PathLike
 from earwitness.evidence.calibration import Calibration
 from earwitness.features.presence import Sound
 from earwitness.models import hub
 from earwitness.models.file import Model, load_model, shipped_model
+from earwitness.models.releases import FIRST_RELEASE, current_hash, superseded
 from earwitness.speaker.engines.backend import Backend
 from earwitness.speaker.engines.compact import CompactExtractor, shipped_extractor
 from earwitness.speaker.engines.domain import Domain
 
 SHIPPED = ("compact", "ivector")
+HELPERS = {"speech detector": "presence", "voice finder": "compact"}  # the shipped model in each role
 _loading = threading.Lock()
 
 
@@ -77,6 +80,22 @@ def load_engine(choice: PathLike | None = None) -> Engine:
         return _load(str(path.resolve()), path.stat().st_mtime_ns)
 
 
+def earlier_engine(engine: Engine, sha256: str) -> Engine | None:
+    """Load the superseded release of a shipped engine that has this hash, if the package holds one."""
+    path = superseded(engine.reference).get(sha256) if engine.reference in SHIPPED else None
+    return load_engine(path) if path else None
+
+
+def current_helpers() -> dict[str, str]:
+    """Return the SHA-256 of the model in each helping role. A new engine's metadata keeps this as `helpers`."""
+    return {role: current_hash(name) for role, name in HELPERS.items()}
+
+
+def first_helpers() -> dict[str, str]:
+    """Return the helpers of the first release, whose files did not name them."""
+    return {"speech detector": FIRST_RELEASE["presence"], "voice finder": FIRST_RELEASE["compact"]}
+
+
 def default_engine() -> str:
     """Name the best engine at hand: a fetched hub model, or else `compact`."""
     return next((name for name in hub.MODELS if name in hub.installed()), "compact")
@@ -128,12 +147,10 @@ def read_scorer(model: Model) -> Scorer:
 @lru_cache(maxsize=4)
 def _load(reference: str, _changed_ns: int) -> Engine:
     model = shipped_model(reference, "speaker") if reference in SHIPPED else load_model(reference, "speaker")
-    used = {
-        "speech detector": shipped_model("presence", "presence"),
-        "voice finder": shipped_model("compact", "speaker"),
-    }
-    helpers = {name: other.sha256 for name, other in used.items() if other is not model}
+    helpers = {role: other for role, other in current_helpers().items() if other != model.sha256}
     about, scorer = model.metadata, read_scorer(model)
+    if about.get("helpers", first_helpers())["speech detector"] != helpers["speech detector"]:
+        log.warning("%s: was calibrated with another speech detector; validate it, or make it again.", about["name"])
     identity = EngineIdentity(
         about["name"], model.sha256, about["method"], about["population"], about["speakers"], helpers
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.errors import AccessError, AudioError, EarwitnessError
 from earwitness.base.files import Skipped, sha256, walk
 from earwitness.base.progress import track
 from earwitness.base.types import PathLike
@@ -13,10 +13,9 @@ from earwitness.base.workers import Workers, chunks, threaded
 from earwitness.exhibit.reading import Exhibit
 from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.extraction import Extraction, Request, extract
-from earwitness.speaker.search.index import Entry, Index, Segment
+from earwitness.speaker.search.index import Entry, Part, Segment
 
 COMMIT_EVERY_S = 1.0
-PASSING_CAUSES = ("cannot be read", "does not exist")  # these say nothing of the content, so are not stored
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Archive:
     analysed: int
 
 
-def update(index: Index, engine: Engine, folder: PathLike, workers: Workers, *, ignore: PathLike | None) -> Archive:
+def update(index: Part, engine: Engine, folder: PathLike, workers: Workers, *, ignore: PathLike | None) -> Archive:
     """Analyse what the index lacks. `ignore` is the index's own file, which may lie in the folder."""
     if not Path(folder).exists():
         raise EarwitnessError(f"{folder}: does not exist")
@@ -56,7 +55,9 @@ def update(index: Index, engine: Engine, folder: PathLike, workers: Workers, *, 
 
 def _hash(file: Path) -> str | Skipped:
     try:
-        return sha256(file) if file.is_file() else Skipped(str(file), "is a broken or looping link, or no regular file")
+        if not file.is_file():
+            return Skipped(str(file), "is gone, is a broken or looping link, or is no regular file")
+        return sha256(file)
     except OSError as error:
         return Skipped(str(file), f"cannot be read: {error.strerror}")
 
@@ -68,10 +69,12 @@ def _entries(
         if isinstance(result, Extraction) and result.analysis.facts.sha256 == digest:
             segments = [Segment(v.voice.number, v.voice.ranges, v.print) for v in result.voices if v.print]
             yield Entry(digest, str(file.absolute()), segments)
-        elif isinstance(result, Extraction) or _hash(file) != digest:
-            skipped.append(Skipped(str(file), "changed while it was being read"))
-        elif result.cause.startswith(PASSING_CAUSES):
+        elif isinstance(result, AccessError):  # it says nothing of the content, so is not stored
             skipped.append(Skipped(str(file), result.cause))
+        elif isinstance(again := _hash(file), Skipped):
+            skipped.append(again)
+        elif isinstance(result, Extraction) or again != digest:
+            skipped.append(Skipped(str(file), "changed while it was being read"))
         else:
             yield Entry(digest, str(file.absolute()), problem=result.cause)
 

@@ -1,9 +1,12 @@
-"""The search index: voiceprints in SQLite, keyed by the hashes of the recording and of the engine.
+"""The search index: voiceprints in SQLite, keyed by the hashes of the recording and of their provenance.
 
 Each batch of recordings is one transaction, so a run that is killed, or that fills the disk, leaves whole batches
 only. A batch's segments are packed into one *sheet*, which lets a query read a million of them in a moment.
+
+The `engine` columns hold a provenance's key. Version 1 lacked the table of provenances, and gains it at its next write.
 """
 
+import hashlib
 import json
 import os
 import sqlite3
@@ -17,14 +20,16 @@ import numpy as np
 
 from earwitness.audio.ranges import Ranges
 from earwitness.base.errors import ModelError
+from earwitness.base.files import make_private
 from earwitness.base.types import Array, PathLike
-from earwitness.speaker.voiceprint import Voiceprint, quality_measures
+from earwitness.speaker.search.provenance import Provenance, numbers
+from earwitness.speaker.voiceprint import Voiceprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x45415257  # "EARW"
-QUALITY_MEASURES = 5
 BYTES_AT_ONCE = 1 << 20
 PASSING_ERRORS = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "READONLY", "IOERR", "FULL", "CANTOPEN"))
+PROVENANCES = "CREATE TABLE IF NOT EXISTS provenances (key TEXT PRIMARY KEY, record TEXT NOT NULL)"
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS recordings (
@@ -32,6 +37,7 @@ CREATE TABLE IF NOT EXISTS recordings (
     segments TEXT NOT NULL, crc32 INTEGER NOT NULL, UNIQUE (engine, sha256)
 );
 CREATE TABLE IF NOT EXISTS sheets (engine TEXT NOT NULL, crc32 INTEGER NOT NULL, rows BLOB NOT NULL);
+{PROVENANCES};
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -57,21 +63,12 @@ class Entry:
     problem: str | None = None
 
 
-class Index:
-    """One engine's part of an open index. `width` is the length of that engine's points."""
+class Part:
+    """The voiceprints of one provenance in an open index. `width` is the length of their points."""
 
-    def __init__(self, connection: sqlite3.Connection, engine: str, width: int) -> None:
-        self._connection, self._engine = connection, engine
-        self.row = np.dtype(
-            [
-                ("recording", "<i4"),
-                ("place", "<i4"),
-                ("step", "<f4"),
-                ("tail", "<f4", 3),
-                ("quality", "<f4", QUALITY_MEASURES),
-                ("coordinates", "i1", width - 3),
-            ]
-        )
+    def __init__(self, connection: sqlite3.Connection, provenance: Provenance, width: int) -> None:
+        self._connection, self._engine = connection, provenance.key
+        self.provenance, self.row = provenance, provenance.row(width)
 
     def contents(self) -> dict[str, tuple[int, str | None]]:
         """Return each stored recording's number and problem, by its hash."""
@@ -80,8 +77,14 @@ class Index:
 
     def add(self, entries: Sequence[Entry]) -> None:
         """Store recordings, all of them or none."""
+        if not entries:
+            return
         rows = []
         with self._connection:
+            for statement in ("BEGIN IMMEDIATE", PROVENANCES, f"PRAGMA user_version = {FORMAT_VERSION}"):
+                self._connection.execute(statement)
+            record = [self._engine, self.provenance.text]
+            self._connection.execute("INSERT OR IGNORE INTO provenances VALUES (?, ?)", record)
             for entry in entries:
                 segments = json.dumps([(segment.voice, segment.ranges) for segment in entry.segments])
                 values = (entry.sha256, os.fsencode(entry.path), segments)
@@ -127,8 +130,34 @@ class Index:
         return sha256, os.fsdecode(path), json.loads(segments)
 
 
+class Index:
+    """An open index."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def part(self, provenance: Provenance, width: int) -> Part:
+        """Return the voiceprints of one provenance, of which there may be none yet."""
+        return Part(self._connection, provenance, width)
+
+    def provenances(self) -> list[Provenance]:
+        """Return those that the index holds, the last written first."""
+        execute = self._connection.execute
+        keys = execute("SELECT engine FROM recordings GROUP BY engine ORDER BY max(id) DESC").fetchall()
+        (version,) = execute("PRAGMA user_version").fetchone()
+        records = dict(execute("SELECT key, record FROM provenances")) if version > 1 else {}
+        if any(hashlib.sha256(str(record).encode()).hexdigest() != key for key, record in records.items()):
+            raise sqlite3.DatabaseError("a checksum does not agree with its record of models")
+        return [Provenance.parse(records[key]) if key in records else Provenance.first_release(key) for (key,) in keys]
+
+    def searchable(self, provenance: Provenance) -> dict[str, int]:
+        """Return the number of each recording that has voiceprints of a provenance, by its hash."""
+        query = "SELECT sha256, id FROM recordings WHERE engine = ? AND problem IS NULL"
+        return dict(self._connection.execute(query, [provenance.key]))
+
+
 @contextmanager
-def open_index(path: PathLike | None, engine: str, width: int) -> Iterator[Index]:
+def open_index(path: PathLike | None) -> Iterator[Index]:
     """Open an index, making it if need be, readable by its owner alone. With no path, nothing reaches the disk."""
     try:
         if path is not None and not Path(path).exists():
@@ -144,9 +173,9 @@ def open_index(path: PathLike | None, engine: str, width: int) -> Iterator[Index
                 raise ModelError(f"{path}: has format version {version}; upgrade earwitness to open it")
             if not pages:
                 if path is not None:
-                    Path(path).chmod(0o600)  # an empty file may have been there
+                    make_private(path)  # an empty file may have been there
                 connection.executescript(SCHEMA)
-            yield Index(connection, engine, width)
+            yield Index(connection)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # SQLite quotes damaged text in its messages
         cause = " ".join(str(error).split())[:100]
         if getattr(error, "sqlite_errorname", "").startswith(PASSING_ERRORS):
@@ -160,7 +189,7 @@ def _crc32(*values: object) -> int:
     return zlib.crc32(b"\0".join(value if isinstance(value, bytes) else str(value).encode() for value in values))
 
 
-def _packed(voiceprint: Voiceprint) -> tuple[float, Array, list[float], Array]:
+def _packed(voiceprint: Voiceprint) -> tuple[Array, ...]:
     point = voiceprint.point
     step = np.abs(point[:-3]).max() / 127
-    return step, point[-3:], quality_measures(voiceprint.conditions), np.round(point[:-3] / step)
+    return step, *numbers(voiceprint).values(), np.round(point[:-3] / step)

@@ -1,27 +1,24 @@
 """Ranking an archive by a voice. Hits are leads to follow up with `compare`, not evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from earwitness.audio.ranges import Ranges, merge
 from earwitness.audio.recording import Source
 from earwitness.base.errors import ModelError, UsageError
 from earwitness.base.files import Skipped, check_output
-from earwitness.base.types import Array, PathLike
+from earwitness.base.jobs import Job, running
+from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers
-from earwitness.evidence.calibration import Calibration
 from earwitness.exhibit.reading import Exhibit
-from earwitness.speaker.compare import accepted, known_exhibits
-from earwitness.speaker.diarisation.voices import PAUSE_S, Analysis
-from earwitness.speaker.engines.backend import normalised
-from earwitness.speaker.engines.engine import EngineIdentity, load_engine
-from earwitness.speaker.extraction import Request
-from earwitness.speaker.search.archive import update
+from earwitness.speaker.compare import known_exhibits
+from earwitness.speaker.diarisation.voices import Analysis
+from earwitness.speaker.engines.engine import EngineIdentity, earlier_engine, load_engine
+from earwitness.speaker.search.archive import Archive, update
 from earwitness.speaker.search.index import Index, open_index
-from earwitness.speaker.voiceprint import Voiceprint, combine, pair_quality, quality_matrix
+from earwitness.speaker.search.provenance import Provenance
+from earwitness.speaker.search.query import Query, embed_query
+from earwitness.speaker.search.scoring import Hit, Scored, best_hits, score_part
 
 CAUTION = (
     "Hits are leads, not evidence: in a large archive some strangers rank high by chance. expected_false is how many "
@@ -31,21 +28,21 @@ CAUTION = (
 
 
 @dataclass(frozen=True)
-class Hit:
-    """A recording, and the voice in it that is nearest. `score` allows for the audio's quality, and only ranks."""
+class Stale:
+    """Recordings that were searched as an earlier release left them. `changes` names what has been replaced since."""
 
-    rank: int
-    file: str
-    sha256: str
-    voice: int
-    ranges: Ranges
-    score: float
-    expected_false: float
+    recordings: int
+    engine: str
+    changes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Search:
-    """`recordings` and `segments` count what was searched; `analysed` counts the files that the index lacked."""
+    """`recordings` and `segments` count what was searched; `analysed` counts the files that the index lacked.
+
+    `unsearched` counts the recordings that the index holds only from other engines. `caution` tells of those, and of
+    the `stale` ones.
+    """
 
     hits: tuple[Hit, ...]
     caution: str
@@ -55,6 +52,8 @@ class Search:
     skipped: tuple[Skipped, ...]
     voice: tuple[Analysis, ...]
     engine: EngineIdentity
+    stale: tuple[Stale, ...]
+    unsearched: int
 
 
 def search(
@@ -66,6 +65,7 @@ def search(
     engine: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    job: Job | None = None,
 ) -> Search:
     """Rank the recordings in a folder by a voice. With an `index` and no folder, rank all that the index holds."""
     if top < 1 or (folder is None and index is None):
@@ -74,62 +74,72 @@ def search(
         check_output(index)
         if folder is None and not Path(index).is_file():
             raise ModelError(f"{index}: there is no such index")
-    loaded = load_engine(engine)
-    extractions = accepted(loaded, [Request(exhibit, telephone=True) for exhibit in known_exhibits(voice)])
-    speakers = [each.only_voice("choose one with --voice, --time or --labels") for each in extractions]
-    wide = combine(loaded, [each.print for each in speakers if each.print])
-    narrow = combine(loaded, [each.in_band(narrow=True) for each in speakers])
-    with open_index(index, loaded.identity.sha256, len(wide.point)) as opened:
-        archive = None if folder is None else update(opened, loaded, folder, Workers(workers, scheduler), ignore=index)
-        files = None if archive is None else archive.files
-        hits, recordings, segments = rank(opened, loaded.calibration, (wide, narrow), files, top)
-    if archive is None and not segments:
-        raise ModelError(f"{index}: holds nothing from the engine {loaded.identity.name}; add a folder with --in")
-    analysed, skipped = (archive.analysed, tuple(archive.skipped)) if archive else (0, ())
-    analyses = tuple(each.analysis for each in extractions)
-    return Search(hits, CAUTION, recordings, segments, analysed, skipped, analyses, loaded.identity)
+    with running(job):
+        loaded, exhibits = load_engine(engine), known_exhibits(voice)
+        query = embed_query(loaded, exhibits)
+        fresh = Provenance.of(loaded, query.wide)
+        with open_index(index) as opened:
+            if folder is None:
+                archive, (parts, unsearched) = Archive({}, [], 0), _score_all(opened, fresh, query, exhibits)
+            else:
+                part, unsearched = opened.part(fresh, len(query.wide.point)), 0
+                archive = update(part, loaded, folder, Workers(workers, scheduler), ignore=index)
+                parts = [score_part(part, query, archive.files, stale=False)]
+            hits = best_hits(parts, archive.files, top)
+    if folder is None and not hits:
+        advice = "name the engine that made it with --engine, or add" if unsearched else "add"
+        raise ModelError(f"{index}: holds nothing from the engine {loaded.identity.name}; {advice} a folder with --in")
+    stale = tuple(
+        Stale(each.recordings, each.part.provenance.engine, each.part.provenance.changes(fresh))
+        for each in parts
+        if each.stale
+    )
+    return Search(
+        hits=hits,
+        caution=" ".join([CAUTION, *_notes(stale, unsearched)]),
+        recordings=sum(each.recordings for each in parts),
+        segments=sum(len(each.scores) for each in parts),
+        analysed=archive.analysed,
+        skipped=tuple(archive.skipped),
+        voice=query.analyses,
+        engine=loaded.identity,
+        stale=stale,
+        unsearched=unsearched,
+    )
 
 
-def rank(
-    index: Index,
-    calibration: Calibration,
-    query: tuple[Voiceprint, Voiceprint],
-    files: Mapping[int, str] | None,
-    top: int,
-) -> tuple[tuple[Hit, ...], int, int]:
-    """Return the hits for a voice's wide and telephone prints, and the counts of recordings and of segments."""
-    points = np.array([each.point for each in query], np.float32)
-    own = quality_matrix(query).astype(np.float32)
-    parts = []
-    for rows in index.sheets():
-        narrow = (rows["quality"][:, -1] > 0).astype(int)
-        products = np.einsum("nd,nd->n", rows["coordinates"].astype(np.float32), points[narrow, :-3]) * rows["step"]
-        both = pair_quality(own[narrow], rows["quality"])
-        scores = calibration.unbounded(normalised(products, points[narrow, -3:], rows["tail"]), both)
-        parts.append((rows["recording"].copy(), rows["place"].copy(), scores.round(3), calibration.grade(both)))
-    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    if files is not None:
-        columns = [column[np.isin(columns[0], list(files))] for column in columns]
-    numbers, places, scores, grades = columns
-    best = np.full(numbers.max(initial=0) + 1, -np.inf)
-    np.maximum.at(best, numbers, scores)
-    present = np.flatnonzero(np.isfinite(best))
-    least = np.sort(best[present])[-top:].min(initial=np.inf)
-    leaders = sorted((-best[n], index.recording(int(n)), int(n)) for n in present[best[present] >= least])[:top]
-    chosen = np.flatnonzero(np.isin(numbers, [number for *_, number in leaders]))
-    hits, counts = [], np.bincount(grades, minlength=len(calibration.bounds))
-    for position, (lead, (sha256, path, segments), number) in enumerate(leaders, 1):
-        mine = chosen[numbers[chosen] == number]
-        voice = segments[places[mine[scores[mine].argmax()]]][0]
-        near = [segments[place] for place in places[mine[scores[mine] >= min(-lead, 0)]]]
-        ranges = merge((span for whose, spans in near if whose == voice for span in spans), PAUSE_S)
-        false = _expected_false(calibration, counts, -lead)
-        hits.append(Hit(position, path if files is None else files[number], sha256, voice, ranges, float(-lead), false))
-    return tuple(hits), len(present), len(numbers)
+def _score_all(index: Index, fresh: Provenance, query: Query, exhibits: Sequence[Exhibit]) -> tuple[list[Scored], int]:
+    """Score each recording once, by the newest voiceprints that this engine or an earlier release of it made.
+
+    Also returns the count of the recordings that only other engines have voiceprints of.
+    """
+    provenances = sorted(index.provenances(), key=lambda each: each != fresh)
+    if provenances == [fresh]:  # the usual case, which need not list its recordings
+        return [score_part(index.part(fresh, len(query.wide.point)), query, None, stale=False)], 0
+    queries, parts = {fresh.engine: query}, []
+    searched: set[str] = set()
+    others: set[str] = set()
+    for provenance in provenances:
+        waiting = {sha256: n for sha256, n in index.searchable(provenance).items() if sha256 not in searched}
+        if waiting and provenance.engine not in queries and (engine := earlier_engine(query.engine, provenance.engine)):
+            queries[provenance.engine] = embed_query(engine, exhibits)
+        if waiting and (own := queries.get(provenance.engine)):
+            part = index.part(provenance, len(own.wide.point))
+            parts.append(score_part(part, own, waiting.values(), stale=provenance != fresh))
+            searched.update(waiting)
+        else:
+            others.update(waiting)
+    return parts, len(others - searched)
 
 
-def _expected_false(calibration: Calibration, counts: Array, score: float) -> float:
-    """Count on the validation's rate of false alarms, taken no lower than it could have shown."""
-    reached = np.minimum(score, calibration.bounds[:, 1:]) - 1e-3
-    rates = np.maximum((calibration.different >= reached).mean(1), 1 / calibration.different.shape[1])
-    return float(f"{counts @ rates:.2g}")
+def _notes(stale: Sequence[Stale], unsearched: int) -> Iterator[str]:
+    for each in stale:
+        yield (
+            f"{each.recordings} recording(s) were indexed by an earlier release (changed since: "
+            f"{', '.join(each.changes)}), and were scored with the engine that made their voiceprints, SHA-256 "
+            f"{each.engine[:12]}."
+        )
+    if stale:
+        yield "Name their folder with --in to analyse them afresh."
+    if unsearched:
+        yield f"{unsearched} recording(s) were not searched, since the index holds them only from other engines."
