@@ -10,8 +10,8 @@ from harness import KIT
 from earwitness.audio.recording import RATE
 from earwitness.audio.stream import Audio
 from earwitness.base.workers import threaded
-from earwitness.simulate.chain import read_folder
 from earwitness.simulate.noise import excerpt, noise_at_snr
+from earwitness.simulate.scenery import read_folder
 
 REFERENCE = KIT / "speech/reference"
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from earwitness.papers.microphone import reproduce_microphone
     from earwitness.papers.speaker import reproduce_speaker
     from earwitness.report.write import write_report
-    from earwitness.simulate.chain import Scenery
+    from earwitness.simulate.scenery import Scenery
     from earwitness.speaker.compare import compare
     from earwitness.speaker.engines.engine import list_models
     from earwitness.speaker.inspect import inspect
@@ -69,7 +69,7 @@ __all__ = [
 _HOMES = {
     "audio.labels": ["read_labels"],
     "audio.recording": ["Recording"],
-    "simulate.chain": ["Scenery"],
+    "simulate.scenery": ["Scenery"],
     "base.errors": ["AudioError", "EarwitnessError", "ModelError", "UsageError"],
     "base.records": ["to_json"],
     "device.identify.enrolment": ["train_devices"],

@@ -93,12 +93,12 @@ def test_the_network_doubts_the_bands_that_noise_hides(speech, rng):
 
 def test_training_and_use_read_the_same_features(speech):
     torch = pytest.importorskip("torch")
-    from earwitness.training import scenes
+    from earwitness.training import augmentation
     from earwitness.training.denoise import dncnn
 
     segment = centred(speech[:SEGMENT_SAMPLES])
-    batch = torch.tensor(segment, device=scenes.DEVICE)[None]
-    np.testing.assert_allclose(scenes.log_bands(batch)[0].cpu(), log_power(band_power(segment)), atol=0.01)
+    batch = torch.tensor(segment, device=augmentation.DEVICE)[None]
+    np.testing.assert_allclose(augmentation.log_bands(batch)[0].cpu(), log_power(band_power(segment)), atol=0.01)
     np.testing.assert_allclose(dncnn.spectrograms(batch)[0].cpu(), spectrogram(segment), atol=0.05)
 
 

@@ -36,7 +36,7 @@ def train(
     ] = None,
 ) -> None:
     """Train and calibrate an engine on your own corpus."""
-    from earwitness.simulate.chain import Scenery
+    from earwitness.simulate.scenery import Scenery
     from earwitness.training.speaker.engine import train_speaker
     from earwitness.training.speaker.ivector import IvectorSettings
 

@@ -24,8 +24,8 @@ from earwitness.exhibit.reading import near_speech
 from earwitness.features.presence import Sound
 from earwitness.features.spectrum import SPEECH_HOP
 from earwitness.report.page import BLUE, INK, ORANGE, new_plot
-from earwitness.simulate.chain import Scenery
 from earwitness.simulate.noise import excerpt, noise_at_snr
+from earwitness.simulate.scenery import Scenery
 from earwitness.speaker.diarisation.voices import Sample
 from earwitness.speaker.engines.engine import Engine, Scorer, load_engine, read_scorer
 from earwitness.speaker.population.sessions import Population, load_population

@@ -1,114 +1,60 @@
-"""Simulated recording conditions, for training and calibration: what to do to speech, and what to do it with."""
+"""The one chain that training, calibration and validation degrade speech with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
-from earwitness.audio.corpus import recordings
 from earwitness.audio.recording import RATE
-from earwitness.audio.stream import Audio
 from earwitness.base.types import Array
-from earwitness.simulate.codecs import CODECS, through_codec
-from earwitness.simulate.filters import band_limit
-from earwitness.simulate.noise import babble, excerpt, noise_at_snr, synthetic_noise
-from earwitness.simulate.responses import convolve, synthetic_microphone, synthetic_room
+from earwitness.simulate.codecs import through_codec
+from earwitness.simulate.filters import band_limit, resampled_through
+from earwitness.simulate.noise import noise_at_snr
+from earwitness.simulate.responses import convolve
 
-NOISE_KEPT_S = 120  # of each noise file
-CODEC_SHARES = {"gsm": 7, "opus": 3, "g723.1": 2, "mp3": 2, "aac": 2, "mulaw": 1, "g726": 1, "g722": 1}
-
-
-@dataclass(frozen=True)
-class Scenery:
-    """Folders of recorded noise and measured responses. Synthetic ones stand in for, and add to, each."""
-
-    noise: Path | None = None
-    rooms: Path | None = None
-    microphones: Path | None = None
-
-    @classmethod
-    def of_kit(cls, kit: Path) -> "Scenery":
-        """Name the training parts of the data kit."""
-        return cls(kit / "noise/train", kit / "rooms/train", kit / "microphones/train")
-
-    def check(self) -> None:
-        """Read all three folders, so that a bad file is reported before any long work."""
-        for folder in (self.noise, self.rooms, self.microphones):
-            read_folder(folder)
-
-    def draw_noise(self, length: int, rng: np.random.Generator, talkers: Sequence[Array] = ()) -> Array:
-        """Take recorded or synthetic noise, or babble made of `talkers`."""
-        recorded, choice = read_folder(self.noise), rng.random()
-        if talkers and choice < 0.2:
-            return babble(talkers, length, rng)
-        if recorded and choice < 0.85:
-            return excerpt(recorded[rng.integers(len(recorded))], length, rng)
-        return synthetic_noise(length, rng)
-
-    def draw_room(self, rng: np.random.Generator) -> Array:
-        """Take a measured or a synthetic room response."""
-        measured = read_folder(self.rooms)
-        return measured[rng.integers(len(measured))] if measured and rng.random() < 0.4 else synthetic_room(rng)
-
-    def draw_microphone(self, rng: np.random.Generator) -> Array:
-        """Take a measured or a synthetic microphone response."""
-        measured = read_folder(self.microphones)
-        if measured and rng.random() < 0.25:
-            return measured[rng.integers(len(measured))]
-        return synthetic_microphone(rng)
+NoiseSource: TypeAlias = Callable[[int, np.random.Generator], Array]
+"""Gives so many samples of noise."""
+Effect: TypeAlias = Callable[[Array, np.random.Generator], Array]
 
 
-@lru_cache(maxsize=8)
-def read_folder(folder: Path | None) -> list[Array]:
-    """Read the start of every channel of every recording in a folder, once."""
-    if folder is None:
-        return []
-    starts = [Audio(file).start(NOISE_KEPT_S) for file in recordings(folder)]
-    return [np.ascontiguousarray(channel) for start in starts for channel in start.T if channel.any()]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Degradation:
-    """What is done to a recording, in this order. The defaults do nothing."""
+    """What is done to a recording, in this order. The defaults do nothing.
 
-    room: bool = False
-    microphone: bool = False
-    snr_db: float | None = None
+    `room` and `microphone` are impulse responses. With `noise_last`, the noise has been through the band and the codec
+    already, as a case's own noise has, and is added after them.
+    """
+
+    room: Array | None = None
+    microphone: Array | None = None
+    noise: NoiseSource | None = None
+    snr_db: float = 0
+    distortions: tuple[Effect, ...] = ()
     band_hz: tuple[float, float] | None = None
+    band_order: int = 4
+    sample_rate: float = RATE
     codec: str | None = None
     bit_rate: int | None = None
+    noise_last: bool = False
 
-    def apply(self, signal: Array, scenery: Scenery, rng: np.random.Generator, talkers: Sequence[Array] = ()) -> Array:
+    def apply(self, signal: Array, rng: np.random.Generator) -> Array:
         """Degrade a mono 16 kHz signal."""
-        if self.room:
-            signal = convolve(signal, scenery.draw_room(rng))
-        if self.microphone:
-            signal = convolve(signal, scenery.draw_microphone(rng))
-        if self.snr_db is not None:
-            signal = signal + noise_at_snr(signal, scenery.draw_noise(len(signal), rng, talkers), self.snr_db)
+        for response in (self.room, self.microphone):
+            signal = signal if response is None else convolve(signal, response)
+        signal = signal if self.noise_last else self._noisy(signal, rng)
+        for distortion in self.distortions:
+            signal = distortion(signal, rng)
         if self.band_hz is not None:
-            signal = band_limit(signal, *self.band_hz)
-        return through_codec(signal, self.codec, bit_rate=self.bit_rate) if self.codec else signal
+            signal = band_limit(signal, *self.band_hz, order=self.band_order)
+        if self.sample_rate < RATE:
+            signal = resampled_through(signal, self.sample_rate)
+        if self.codec:
+            signal = through_codec(signal, self.codec, bit_rate=self.bit_rate)
+        return self._noisy(signal, rng) if self.noise_last else signal
 
-
-def random_degradation(
-    rng: np.random.Generator,
-    *,
-    room: float = 0.2,
-    microphone: float = 0.4,
-    noise: float = 0.7,
-    codec: float = 0.3,
-    snr_db: tuple[float, float] = (-5, 25),
-) -> Degradation:
-    """Draw a degradation. Four options are probabilities; a telephone codec mostly comes with its band."""
-    name = bit_rate = band = None
-    if rng.random() < codec:
-        shares = np.array(list(CODEC_SHARES.values()))
-        name = str(rng.choice(list(CODEC_SHARES), p=shares / shares.sum()))
-        bit_rate = int(rng.uniform(0.6, 1.4) * CODECS[name].bit_rate)
-        if CODECS[name].sample_rate < RATE and rng.random() < 0.8:
-            band = (rng.uniform(150, 400), rng.uniform(3200, 3700))
-    level = rng.uniform(*snr_db) if rng.random() < noise else None
-    return Degradation(rng.random() < room, rng.random() < microphone, level, band, name, bit_rate)
+    def _noisy(self, signal: Array, rng: np.random.Generator) -> Array:
+        if self.noise is None:
+            return signal
+        noisy: Array = signal + noise_at_snr(signal - signal.mean(), self.noise(len(signal), rng), self.snr_db)
+        return noisy

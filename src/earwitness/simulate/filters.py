@@ -1,5 +1,6 @@
 """Filters for a mono 16 kHz signal: bands, sample rates and colours."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -48,3 +49,26 @@ def coloured(signal: Array, power: Array) -> Array:
     spectrum *= np.sqrt(np.interp(np.linspace(0, 1, len(spectrum)), np.linspace(0, 1, len(power)), power))
     result: Array = fft.irfft(spectrum, len(signal))
     return result
+
+
+def through_ffmpeg(signal: Array, *filters: str) -> Array:
+    """Pass a signal through FFmpeg's filters, each written as `name=options`, at half of full scale."""
+    import av
+
+    graph = av.filter.Graph()
+    steps = (graph.add(*step.split("=", 1)) for step in (*filters, f"aformat=f=flt:r={RATE}", "abuffersink"))
+    graph.link_nodes(graph.add_abuffer(sample_rate=RATE, format="flt", layout="mono"), *steps).configure()
+    frame = av.AudioFrame.from_ndarray(at_peak(signal, 0.5)[None], "flt", "mono")
+    frame.sample_rate, frame.pts = RATE, 0
+    graph.push(frame)
+    graph.push(None)
+    parts = []
+    with suppress(av.EOFError):
+        while isinstance(pulled := graph.pull(), av.AudioFrame):
+            parts.append(pulled.to_ndarray()[0])
+    return np.concatenate(parts)
+
+
+def at_peak(signal: Array, peak: float = 1) -> Array:
+    """Scale a signal so that its largest sample is `peak`, as float32."""
+    return np.asarray(signal * (peak / max(float(np.abs(signal).max()), 1e-20)), np.float32)

@@ -45,3 +45,19 @@ def babble(talkers: Sequence[Array], length: int, rng: np.random.Generator, *, v
     parts = [excerpt(talkers[index], length, rng) for index in chosen]
     mixed: Array = np.sum([part / (part.std() + 1e-9) for part in parts], axis=0)
     return mixed
+
+
+def tune(length: int, rng: np.random.Generator) -> Array:
+    """Make a drone, beeps or a run of notes, which are periodic as a voice is."""
+    notes, count = [], rng.choice([0, 1, 3]) * length // RATE
+    for size in np.diff(np.sort(np.r_[0, rng.integers(length, size=count), length])):
+        time_s, pitch_hz = np.arange(size, dtype=np.float32) / RATE, log_uniform(rng, 50, 1_500)
+        harmonics = np.arange(1, min(int(rng.integers(2, 12)), int(7_900 / pitch_hz)), dtype=np.float32)[:, None]
+        tone = (np.sin(np.float32(2 * np.pi * pitch_hz) * harmonics * time_s) / harmonics ** rng.uniform(0, 2)).sum(0)
+        notes.append(tone * np.exp(-time_s * rng.choice([0, 0, 3, 8])))
+    return np.concatenate(notes)
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """Draw a number whose logarithm is uniform."""
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

@@ -14,12 +14,16 @@ def convolve(signal: Array, response: Array) -> Array:
     return result.astype(np.float32)
 
 
-def synthetic_room(rng: np.random.Generator) -> Array:
-    """Make an impulse response: a direct path, then noise that decays in 0.15 to 0.8 s."""
-    decay_s = rng.uniform(0.15, 0.8)
+def synthetic_room(rng: np.random.Generator, decay_s: float | None = None, direct_db: float | None = None) -> Array:
+    """Make an impulse response: a direct path, `direct_db` above noise that falls by 60 dB in `decay_s`.
+
+    Unless they are given, those of an ordinary room are drawn: -2 to 15 dB, and 0.15 to 0.8 s.
+    """
+    decay_s = decay_s or rng.uniform(0.15, 0.8)
     time_s = np.arange(int(decay_s * RATE)) / RATE
     tail = rng.standard_normal(len(time_s)) * 10 ** (-3 * time_s / decay_s) * (time_s > rng.uniform(0.002, 0.01))
-    response: Array = tail / np.linalg.norm(tail) * 10 ** (-rng.uniform(-2, 15) / 20)
+    direct_db = rng.uniform(-2, 15) if direct_db is None else direct_db
+    response: Array = tail / np.linalg.norm(tail) * 10 ** (-direct_db / 20)
     response[0] = 1
     return response.astype(np.float32)
 

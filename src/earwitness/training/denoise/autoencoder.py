@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from earwitness.enhance.autoencoder import STRIDE
 from earwitness.models.file import Model
-from earwitness.training import scenes
+from earwitness.training import augmentation
+from earwitness.training.augmentation import uniform
 from earwitness.training.loop import Schedule, export, fit
-from earwitness.training.mixer import uniform
 from earwitness.training.recipe import Material, run_recipe
 
 WIDTHS = (1, 32, 64, 128, 256)
@@ -62,23 +62,25 @@ def waveform_loss(estimate: Tensor, clean: Tensor) -> Tensor:
     """Return equations 17 to 20 of Cuccovillo et al.: L1, and at each resolution convergence and log magnitude."""
     total: Tensor = 5 * (estimate - clean).abs().mean()
     for size, hop in RESOLUTIONS:
-        found, true = ((scenes.power(signal, size, hop) + 1e-5 * size).sqrt() for signal in (estimate, clean))
+        found, true = ((augmentation.power(signal, size, hop) + 1e-5 * size).sqrt() for signal in (estimate, clean))
         total = total + ((found - true).norm() / true.norm() + (found / true).log().abs().mean()) / len(RESOLUTIONS)
     return total
 
 
 def train_autoencoder(material: Material, schedule: Schedule = SCHEDULE) -> Model:
     """Train on speech in noise at -5 to 40 dB, mostly at the noisy end."""
-    speech, noise = scenes.Clips(material.speech), scenes.Clips(material.noise) if material.noise else None
-    microphones = scenes.Microphones(material.microphones)
+    speech, noise = augmentation.Clips(material.speech), augmentation.Clips(material.noise) if material.noise else None
+    microphones = augmentation.Microphones(material.microphones)
     torch.manual_seed(schedule.seed)
     network, count = Autoencoder(), schedule.batch
 
     def loss(_: float) -> Tensor:
-        excerpts = speech.excerpts(speech.choose(count), CROP_SAMPLES * scenes.one_of(scenes.SPEEDS) // 32)
-        clean = scenes.coloured(excerpts, microphones.pairs(count)[0] * scenes.chance(count, 0.4), CROP_SAMPLES)
+        excerpts = speech.excerpts(speech.choose(count), CROP_SAMPLES * augmentation.one_of(augmentation.SPEEDS) // 32)
+        clean = augmentation.coloured(
+            excerpts, microphones.pairs(count)[0] * augmentation.chance(count, 0.4), CROP_SAMPLES
+        )
         snr_db = 45 * uniform(count) ** 2 - 5
-        noisy = scenes.with_noise(clean, scenes.noises(noise, speech, count, CROP_SAMPLES), snr_db)
+        noisy = augmentation.with_noise(clean, augmentation.noises(noise, speech, count, CROP_SAMPLES), snr_db)
         gain = 10 ** (uniform(count, -10, 5) / 20) / noisy.std(1, keepdim=True).clamp(min=1e-3)  # as within a long file
         return waveform_loss(network(noisy * gain) / gain, clean)
 

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from earwitness.enhance.spectrogram import BINS, RANGE_DB, SEGMENT_SAMPLES
 from earwitness.models.file import Model
-from earwitness.training import scenes
+from earwitness.training import augmentation
+from earwitness.training.augmentation import uniform
 from earwitness.training.loop import Schedule, export, fit, mixed_precision
-from earwitness.training.mixer import uniform
 from earwitness.training.quantise import quantised
 from earwitness.training.recipe import Material, run_recipe
 
@@ -39,24 +39,24 @@ class DnCnn(nn.Module):
 
 def spectrograms(signals: Tensor) -> Tensor:
     """The twin of `enhance.spectrogram.spectrogram`, for batches."""
-    power = scenes.power(signals)[..., :BINS]
+    power = augmentation.power(signals)[..., :BINS]
     return 10 * torch.log10(power / power.mean((1, 2), keepdim=True).clamp(min=1e-30) + 10 ** (RANGE_DB[0] / 10))
 
 
 def train_dncnn(material: Material, schedule: Schedule = SCHEDULE) -> Model:
     """Train on the speech as it is, or through the microphones where there are any."""
-    speech = scenes.Clips(material.speech)
-    microphones = scenes.Microphones(material.microphones) if material.microphones else None
+    speech = augmentation.Clips(material.speech)
+    microphones = augmentation.Microphones(material.microphones) if material.microphones else None
     torch.manual_seed(schedule.seed)
     network = DnCnn().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def patches(count: int) -> tuple[Tensor, Tensor]:
-        clean = scenes.unit(speech.excerpts(speech.choose(count), SEGMENT_SAMPLES))
+        clean = augmentation.unit(speech.excerpts(speech.choose(count), SEGMENT_SAMPLES))
         if microphones:
-            clean = scenes.coloured(clean, microphones.pairs(count)[0])
-        snr_db = torch.where(scenes.chance(count, 0.2), torch.inf, uniform(count, 18, 37))
-        first = scenes.one_of(range(0, 256, PATCH_FRAMES))
-        noisy = scenes.with_noise(clean, torch.randn_like(clean), snr_db)
+            clean = augmentation.coloured(clean, microphones.pairs(count)[0])
+        snr_db = torch.where(augmentation.chance(count, 0.2), torch.inf, uniform(count, 18, 37))
+        first = augmentation.one_of(range(0, 256, PATCH_FRAMES))
+        noisy = augmentation.with_noise(clean, torch.randn_like(clean), snr_db)
         return spectrograms(noisy).narrow(1, first, PATCH_FRAMES), spectrograms(clean).narrow(1, first, PATCH_FRAMES)
 
     def loss(_: float) -> Tensor:

@@ -12,9 +12,9 @@ from torch.nn import functional
 from earwitness.device.bands import BANDS, DB_PER_NEPER, SEGMENT_FRAMES
 from earwitness.enhance.spectrogram import HOP
 from earwitness.models.file import Model
-from earwitness.training import scenes
+from earwitness.training import augmentation
+from earwitness.training.augmentation import uniform
 from earwitness.training.loop import DEVICE, Schedule, export, fit, mixed_precision
-from earwitness.training.mixer import uniform
 from earwitness.training.recipe import Material, run_recipe
 
 UNBIASED = 0.95  # at 0 the best estimate is shrunk toward the usual channel; at 1 it is not shrunk at all
@@ -99,7 +99,7 @@ def cosines(places: Tensor, sizes: Tensor) -> Tensor:
 
 def channel_prior() -> Tensor:
     """Return factors, (257, factors) in decibels, of channels that differ somewhat more than microphones do."""
-    bins = torch.arange(scenes.BINS)
+    bins = torch.arange(augmentation.BINS)
     ripple = cosines(bins / bins[-1], 5 / (2 + torch.arange(160)))
     colour = cosines(torch.log1p(bins / 3) / torch.log1p(bins[-1] / 3), 2 / (1 + torch.arange(20)))
     from_edge = torch.stack([bins, bins, bins, bins[-1] - bins], 1)
@@ -128,28 +128,32 @@ def surprise(differences: Tensor, covariances: Tensor) -> Tensor:
     return mean
 
 
-def excerpt_pairs(speech: scenes.Clips, noise: scenes.Clips | None, gains_db: Tensor) -> Tensor:
+def excerpt_pairs(speech: augmentation.Clips, noise: augmentation.Clips | None, gains_db: Tensor) -> Tensor:
     """Return log spectra of excerpts through these gains. The second half are the first half's talkers, in noise."""
-    count, length = len(gains_db) // 2, scenes.one_of(LENGTHS) * HOP
+    count, length = len(gains_db) // 2, augmentation.one_of(LENGTHS) * HOP
     chosen = speech.choose(count, at_least=2 * SEGMENT_FRAMES * HOP).repeat(2)
-    clean = scenes.coloured(speech.excerpts(chosen, length * scenes.one_of(scenes.SPEEDS) // 32), gains_db, length)
+    clean = augmentation.coloured(
+        speech.excerpts(chosen, length * augmentation.one_of(augmentation.SPEEDS) // 32), gains_db, length
+    )
     snr_db = torch.cat([uniform(count, 30, 80), uniform(count, 3, 38)])
-    return scenes.log_bands(scenes.with_noise(clean, scenes.noises(noise, speech, 2 * count, length), snr_db))
+    return augmentation.log_bands(
+        augmentation.with_noise(clean, augmentation.noises(noise, speech, 2 * count, length), snr_db)
+    )
 
 
 def train_channel(material: Material, schedule: Schedule = SCHEDULE) -> Model:
     """Train the network. Each recording of speech is taken to be one talker on one channel."""
-    speech, noise = scenes.Clips(material.speech), scenes.Clips(material.noise) if material.noise else None
+    speech, noise = augmentation.Clips(material.speech), augmentation.Clips(material.noise) if material.noise else None
     torch.manual_seed(schedule.seed)
     network, within, between, shared = ChannelNetwork(), Scatter(0.7), Scatter(3.0), Scatter(2.0)
-    microphones = scenes.Microphones(material.microphones)
+    microphones = augmentation.Microphones(material.microphones)
     factors = channel_prior().to(DEVICE)
-    in_bands = scenes.FILTERS.T @ factors / DB_PER_NEPER
+    in_bands = augmentation.FILTERS.T @ factors / DB_PER_NEPER
 
     def loss(_: float) -> Tensor:
         """Minus the log posterior of the true difference, within a talker and between two, up to a constant."""
         drawn = torch.randn(schedule.batch // 2 * 2, factors.shape[1], device=DEVICE)
-        logs = excerpt_pairs(speech, noise, drawn @ factors.T + microphones.pairs(1)[0] * scenes.chance(1, 0.7))
+        logs = excerpt_pairs(speech, noise, drawn @ factors.T + microphones.pairs(1)[0] * augmentation.chance(1, 0.7))
         with mixed_precision():
             channels, apart, together, _, _ = network(logs).double().unbind(1)
         errors = torch.diag_embed(apart.square()) + together[:, :, None] * shared() * together[:, None]

@@ -13,10 +13,10 @@ from earwitness.device.bands import BANDS
 from earwitness.device.scan.timeline import NEAR_S, STEP_FRAMES, STEP_S, WITHIN_S
 from earwitness.enhance.spectrogram import HOP
 from earwitness.models.file import Model
-from earwitness.training import scenes
+from earwitness.training import augmentation
+from earwitness.training.augmentation import uniform
 from earwitness.training.device.channel import WIDTH, SpeechRemover, layer
 from earwitness.training.loop import DEVICE, Schedule, export, fit, mixed_precision
-from earwitness.training.mixer import uniform
 from earwitness.training.recipe import Material, run_recipe
 
 SPANS = (8, 28, 112)  # steps: about 1, 3.6 and 14 s
@@ -77,16 +77,16 @@ class Splicer:
     """Makes joined recordings, with the truth about them."""
 
     def __init__(self, material: Material) -> None:
-        self.speech = scenes.Clips(material.speech)
-        self.noise = scenes.Clips(material.noise) if material.noise else None
-        self.microphones = scenes.Microphones(material.microphones)
+        self.speech = augmentation.Clips(material.speech)
+        self.noise = augmentation.Clips(material.noise) if material.noise else None
+        self.microphones = augmentation.Microphones(material.microphones)
         spectra = torch.stack([self._spectrum(torch.tensor(signal, device=DEVICE)) for signal in material.speech])
         self.own_gains = (spectra - spectra.median(0).values).clamp(-15, 15)
 
     @staticmethod
     def _spectrum(signal: Tensor) -> Tensor:
         """The long-term spectrum of the louder frames, smoothed over the harmonics of the voice below 600 Hz."""
-        power = scenes.power(scenes.unit(signal)[None])[0]
+        power = augmentation.power(augmentation.unit(signal)[None])[0]
         spectrum = 10 * torch.log10(power[power.sum(1) >= power.sum(1).median()] + 1e-6).mean(0)
         smooth = functional.avg_pool1d(spectrum[None], 9, 1, 4, count_include_pad=False)[0]
         spectrum = torch.cat([smooth[:20], spectrum[20:]])
@@ -99,30 +99,30 @@ class Splicer:
         what is left of it stands for the talker's own colour and place in the room.
         """
         length = frames * HOP
-        taken = length * scenes.one_of(scenes.SPEEDS) // 32
-        new_microphone, new_talker = scenes.chance(count, 0.45), scenes.chance(count, 0.3)
+        taken = length * augmentation.one_of(augmentation.SPEEDS) // 32
+        new_microphone, new_talker = augmentation.chance(count, 0.45), augmentation.chance(count, 0.3)
         first = self.speech.choose(count, at_least=taken)
         second = torch.where(new_talker[:, 0], self.speech.choose(count, at_least=taken), first)
         one = self.speech.excerpts(first, taken)
-        other = torch.where(new_talker | scenes.chance(count, 0.3), self.speech.excerpts(second, taken), one)
+        other = torch.where(new_talker | augmentation.chance(count, 0.3), self.speech.excerpts(second, taken), one)
         before, after = self.microphones.pairs(count)
         after = torch.lerp(before, after, uniform(count, 0.6, 1) * new_microphone)
         share = uniform(count, 0, 0.8)
-        places = torch.arange(scenes.BINS, device=DEVICE)[None] * length / taken
-        own = [scenes.warped(self.own_gains[talker], places) for talker in (first, second)]
-        one = scenes.coloured(one, before - share * own[0], length)
-        other = scenes.coloured(other, after - share * own[1], length)
-        other = other * 10 ** (uniform(count, -8, 8) * scenes.chance(count, 0.3) / 20)
+        places = torch.arange(augmentation.BINS, device=DEVICE)[None] * length / taken
+        own = [augmentation.warped(self.own_gains[talker], places) for talker in (first, second)]
+        one = augmentation.coloured(one, before - share * own[0], length)
+        other = augmentation.coloured(other, after - share * own[1], length)
+        other = other * 10 ** (uniform(count, -8, 8) * augmentation.chance(count, 0.3) / 20)
 
         duration_s = length / RATE
         start_s = uniform(count, MARGIN_S, duration_s - MARGIN_S)
         end_s = start_s + uniform(count, 3, 15)
-        end_s = torch.where(scenes.chance(count, 0.3) & (end_s < duration_s - MARGIN_S), end_s, 1e3)
+        end_s = torch.where(augmentation.chance(count, 0.3) & (end_s < duration_s - MARGIN_S), end_s, 1e3)
         time_s = torch.arange(length, device=DEVICE) / RATE
         inside = (time_s >= start_s) & (time_s < end_s)
-        noise = scenes.noises(self.noise, self.speech, count, length)
-        noise = torch.where(inside & scenes.chance(count, 0.15), noise.roll(1, 0), noise)
-        signals = scenes.with_noise(torch.where(inside, other, one), noise, 8 + 55 * uniform(count) ** 1.3)
+        noise = augmentation.noises(self.noise, self.speech, count, length)
+        noise = torch.where(inside & augmentation.chance(count, 0.15), noise.roll(1, 0), noise)
+        signals = augmentation.with_noise(torch.where(inside, other, one), noise, 8 + 55 * uniform(count) ** 1.3)
 
         steps_s = torch.arange(frames // STEP_FRAMES, device=DEVICE) * STEP_S
         away_s = torch.minimum((steps_s - start_s).abs(), (steps_s - end_s).abs())
@@ -138,8 +138,8 @@ def train_splices(material: Material, schedule: Schedule = SCHEDULE) -> Model:
     importance = torch.tensor([2.0, 1.0, 0.3], device=DEVICE)[:, None]
 
     def loss(_: float) -> Tensor:
-        signals, truth = splicer.batch(schedule.batch, scenes.one_of(LENGTHS))
-        logs = scenes.log_bands(signals)
+        signals, truth = splicer.batch(schedule.batch, augmentation.one_of(LENGTHS))
+        logs = augmentation.log_bands(signals)
         with mixed_precision():
             odds = network(logs)
         return functional.binary_cross_entropy_with_logits(odds.float(), truth, importance)

@@ -16,7 +16,8 @@ from earwitness.exhibit.reading import near_speech
 from earwitness.features.presence import Sound
 from earwitness.features.quality import Conditions
 from earwitness.models.file import Model, prefixed
-from earwitness.simulate.chain import Degradation, Scenery, random_degradation
+from earwitness.simulate.chain import Degradation
+from earwitness.simulate.scenery import Scenery, random_degradation
 from earwitness.speaker.diarisation.voices import Sample, over_telephone
 from earwitness.speaker.engines.domain import fit_domain
 from earwitness.speaker.engines.engine import Extractor, Scorer
@@ -87,23 +88,23 @@ def _session_views(
 
     def view(shortest_s: float, longest_s: float, degradation: Degradation) -> Sound:
         length = min(len(signal), int(RATE * np.exp(rng.uniform(np.log(shortest_s), np.log(longest_s)))))
-        return Sound(
-            degradation.apply(signal[rng.integers(len(signal) - length + 1) :][:length], scenery, rng, talkers)
-        )
+        return Sound(degradation.apply(signal[rng.integers(len(signal) - length + 1) :][:length], rng))
 
     def sample(treated: Sound, frames_of: Sound) -> Sample:
         return Sample(extractor).add(treated, near_speech(frames_of))
 
     known = [view(15, 40, Degradation()) for _ in range(variety)]
     known += [
-        view(2, 30, random_degradation(rng, room=0.15, microphone=0.2, noise=0.6, snr_db=(-8, 25)))
+        view(2, 30, random_degradation(scenery, rng, talkers, room=0.15, microphone=0.2, noise=0.6, snr_db=(-8, 25)))
         for _ in range(variety)
     ]
     pairs = [(sample(each, each), sample(over_telephone(each), each)) for each in known]
     samples = [each for pair in pairs if not (pair[0].shortfall or pair[1].shortfall) for each in pair]
     count = len(samples) // 2
     for _ in range(6 * variety):
-        asked = view(1.5, 25, random_degradation(rng, room=0.15, microphone=0.2, noise=0.75, snr_db=(-14, 22)))
+        asked = view(
+            1.5, 25, random_degradation(scenery, rng, talkers, room=0.15, microphone=0.2, noise=0.75, snr_db=(-14, 22))
+        )
         samples += [each for each in [sample(asked, asked)] if not each.shortfall]
     embeddings = extractor.embeddings(np.array([each.statistics for each in samples])) if samples else np.zeros(0)
     return embeddings, [each.meter.conditions() for each in samples], count

@@ -17,7 +17,7 @@ from earwitness.base.types import Array, PathLike
 from earwitness.evidence.metrics import Performance
 from earwitness.features.presence import Sound
 from earwitness.models.file import Model, prefixed, save_model
-from earwitness.simulate.chain import Scenery
+from earwitness.simulate.scenery import Scenery
 from earwitness.speaker.engines.compact import CompactExtractor
 from earwitness.speaker.engines.engine import EngineIdentity, load_engine, read_scorer
 from earwitness.speaker.population.sessions import (
@@ -92,7 +92,7 @@ def train_speaker(
             from earwitness.training.speaker.bank import build_bank
             from earwitness.training.speaker.compact import train_network
 
-            network = train_network(build_bank(speakers, scenery, Path(scratch)), scenery, schedule)
+            network = train_network(build_bank(speakers, Path(scratch)), scenery, schedule)
             arrays = with_backend(network, examples)
     if (kept := arrays["backend.projection"].shape[1]) < min(settings.lda, len(arrays["backend.mean"])):
         log.warning("LDA keeps %d dimensions, not %d: that would take more speakers.", kept, settings.lda)

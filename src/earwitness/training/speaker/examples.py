@@ -18,7 +18,8 @@ from earwitness.base.progress import log
 from earwitness.base.types import Array
 from earwitness.base.workers import MOST_THREADS, Workers, cores
 from earwitness.features.presence import Sound
-from earwitness.simulate.chain import Degradation, Scenery, random_degradation
+from earwitness.simulate.chain import Degradation
+from earwitness.simulate.scenery import Scenery, random_degradation
 
 Measure = TypeVar("Measure")
 Task: TypeAlias = Callable[[Array, np.random.Generator], list[Measure]]
@@ -93,8 +94,10 @@ def _measured(
             length = max(min(int(rng.uniform(3, 12) * RATE), int(0.6 * len(voice))), min(len(voice) - 1, 2 * RATE))
             excerpt = voice[rng.integers(len(voice) - length) :][:length]
             degradation = (
-                Degradation() if copy % 4 == 0 else random_degradation(rng, microphone=0.3, noise=0.8, snr_db=(-7, 22))
+                Degradation()
+                if copy % 4 == 0
+                else random_degradation(scenery, rng, microphone=0.3, noise=0.8, snr_db=(-7, 22))
             )
             if excerpt.any():
-                measures.append((index, task(Sound(degradation.apply(excerpt, scenery, rng)))))
+                measures.append((index, task(Sound(degradation.apply(excerpt, rng)))))
     return measures

@@ -13,7 +13,7 @@ from earwitness.base.progress import log
 from earwitness.base.types import PathLike
 from earwitness.models import hub
 from earwitness.models.file import Model, prefixed
-from earwitness.simulate.chain import Scenery
+from earwitness.simulate.scenery import Scenery
 from earwitness.speaker.engines.engine import SHIPPED, Scorer
 from earwitness.speaker.engines.hub import HubExtractor
 from earwitness.speaker.population.sessions import load_population

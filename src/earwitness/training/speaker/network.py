@@ -93,13 +93,18 @@ class SpeakerNetwork(nn.Module):
         self.project = nn.Linear(2 * shape.pooled, shape.embedding, bias=False)
         self.after = nn.BatchNorm1d(shape.embedding, affine=False)
         self.speakers = nn.Parameter(0.05 * torch.randn(speakers, shape.embedding))
+        self.unmet = nn.Buffer(torch.ones(speakers, dtype=torch.bool))
 
-    def embed(self, values: Tensor, weights: Tensor) -> Tensor:
-        """Pool to a weighted mean and deviation, and project."""
+    def pool(self, values: Tensor, weights: Tensor) -> Tensor:
+        """Return the weighted mean and deviation over time."""
         weights = weights / weights.sum(1, keepdim=True)
         mean = (weights * values).sum(1)
         deviation = ((weights * values.square()).sum(1) - mean.square()).clamp(min=1e-5).sqrt()
-        return self.head(torch.cat([mean, deviation], 1))
+        return torch.cat([mean, deviation], 1)
+
+    def embed(self, values: Tensor, weights: Tensor) -> Tensor:
+        """Pool and project."""
+        return self.head(self.pool(values, weights))
 
     def head(self, pooled: Tensor) -> Tensor:
         """Map pooled statistics to the embedding. In evaluation mode this is affine."""
@@ -107,7 +112,13 @@ class SpeakerNetwork(nn.Module):
         return embedding
 
     def margin_loss(self, embeddings: Tensor, labels: Tensor, margin: float) -> Tensor:
-        """The additive-margin softmax of Wang et al. (2018), at a scale of 30."""
-        cosines = functional.normalize(embeddings) @ functional.normalize(self.speakers).T
+        """The additive-margin softmax of Wang et al. (2018), at a scale of 30.
+
+        A speaker's direction starts as their first embedding, since a short run meets each speaker only a few times.
+        """
+        directions, new = functional.normalize(embeddings), self.unmet[labels]
+        self.speakers.data[labels[new]] = 0.7 * directions.detach()[new]
+        self.unmet[labels] = False
+        cosines = directions @ self.speakers.T / self.speakers.norm(dim=1)
         cosines = cosines.scatter_add(1, labels[:, None], torch.full_like(cosines[:, :1], -margin))
         return functional.cross_entropy(30 * cosines, labels)

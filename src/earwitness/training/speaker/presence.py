@@ -6,20 +6,26 @@ talker's, and how loud everything else is.
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from earwitness.audio.recording import RATE
+from earwitness.audio.recording import RATE, resample
 from earwitness.base import progress
-from earwitness.features.spectrum import BANDS, FLOOR
+from earwitness.base.types import Array
+from earwitness.features.spectrum import BANDS, FLOOR, SPEECH_HOP, log_bands, mel_filters, speech_spectra
 from earwitness.models.file import Model, save_model
-from earwitness.simulate.chain import Scenery
-from earwitness.training.loop import DEVICE, Schedule, export, fit, mixed_precision
-from earwitness.training.mixer import Mixer, log_bands, uniform
+from earwitness.simulate.chain import Degradation
+from earwitness.simulate.noise import noise_at_snr, tune
+from earwitness.simulate.scenery import Scenery, random_degradation
+from earwitness.training.batches import batches
+from earwitness.training.loop import Schedule, export, fit, mixed_precision
 from earwitness.training.speaker.bank import Bank, build_bank
+from earwitness.training.speaker.crops import SPEEDS
 from earwitness.training.speaker.shipped import corpus
 
 STEP = 4  # frames to one step of the network
@@ -53,13 +59,12 @@ class PresenceNetwork(nn.Module):
 
 
 def train_presence(bank: Bank, scenery: Scenery, schedule: Schedule) -> Model:
-    """Train on simulated mixtures from -15 to 45 dB, some with no talker at all."""
+    """Train on simulated mixtures from -15 to 60 dB, some with no talker at all."""
     torch.manual_seed(schedule.seed)
-    mixer = Mixer(bank, scenery, (0.85, 0.15, 0), variety=16 * schedule.batch)
-    network = PresenceNetwork()
+    network, drawn = PresenceNetwork(), batches(partial(_batch, bank, scenery, schedule.batch))
 
     def loss(_: float) -> Tensor:
-        bands, speaking, share, noise = _example(mixer, schedule.batch)
+        bands, speaking, share, noise = next(drawn)
         with mixed_precision():
             outputs = network(bands)
         loudness = torch.exp(0.2 * (bands - bands.mean((1, 2), keepdim=True)))
@@ -75,29 +80,37 @@ def train_presence(bank: Bank, scenery: Scenery, schedule: Schedule) -> Model:
     return Model("presence", {"steps": steps, "batch": schedule.batch}, {"graph": graph})
 
 
-def _example(mixer: Mixer, count: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Return a batch and its three targets. A training recording's own background counts as noise."""
-    snr_db = torch.where(uniform(count) < 0.65, uniform(count, -15, 15), uniform(count, 15, 60))
-    parts = mixer.mix(mixer.speech(count, CROP_SAMPLES)[0], snr_db, room=0.25, microphone=0.6, line=0.2)
-    voice, added = mixer.power(parts) @ mixer.filters
-    own = 2.5 * voice.kthvalue(voice.shape[1] // 12, 1, keepdim=True).values
-    level = functional.relu(voice - own).sum(2)
-    speaking = (level > 1e-3 * level.amax(1, keepdim=True)) & (level > 2 * own.sum(2))
-    speaking = functional.avg_pool1d(speaking.float()[:, None], 11, 1, 5)[:, 0] > 0.3
-    time = torch.linspace(0, 1, voice.shape[1], device=DEVICE)
-    present = (uniform(count) > 0.15) & ((time - uniform(count)).abs() > uniform(count, -1.5, 0.5))
-    parts[0] *= present.repeat_interleave(CROP_SAMPLES // len(time), 1)
-    mixed = mixer.power(parts.sum(0)) @ mixer.filters
-    speech = functional.relu(voice - own) * (speaking & present)[:, :, None]
-    noise = added + torch.minimum(own, voice) * present[:, :, None]
-    scale = mixed.mean((1, 2), keepdim=True) + 1e-20
-    shift = uniform(count, -3, 2)  # a long block's mean may lie far from that of any six seconds in it
-    return (
-        log_bands(mixed) + shift[:, None],
-        (speaking & present).float(),
-        speech / (speech + noise + FLOOR * scale),
-        torch.log((noise / scale).mean(2) + FLOOR) + shift,
-    )
+def _batch(bank: Bank, scenery: Scenery, count: int, rng: np.random.Generator) -> list[Array]:
+    talkers = bank.talkers(16, rng)
+    examples = [_example(bank, scenery, talkers, rng) for _ in range(count)]
+    return [np.array(part, np.float32) for part in zip(*examples, strict=True)]
+
+
+def _example(bank: Bank, scenery: Scenery, talkers: list[Array], rng: np.random.Generator) -> tuple[Array, ...]:
+    """Return log bands and their three targets. A training recording's own background counts as noise."""
+    speaker, speed = int(rng.integers(len(bank.names))), rng.choice(SPEEDS)
+    spoken = resample(bank.crop(speaker, int(CROP_SAMPLES * speed) + 8, rng), RATE * speed, RATE)
+    plan = random_degradation(scenery, rng, room=0.25, microphone=0.6, noise=0, codec=0.3)
+    spoken = plan.apply(spoken[:CROP_SAMPLES], rng)
+    other = tune(CROP_SAMPLES, rng) if rng.random() < 0.04 else scenery.draw_noise(CROP_SAMPLES, rng, talkers)
+    other = Degradation(band_hz=plan.band_hz).apply(other, rng)
+    other = noise_at_snr(spoken, other, rng.uniform(-15, 15) if rng.random() < 0.65 else rng.uniform(15, 60))
+    voice, added = _bands(spoken), _bands(other)
+    own = 2.5 * np.quantile(voice, 1 / 12, 0)
+    level = (voice - own).clip(0).sum(1)
+    speaking = np.convolve((level > 1e-3 * level.max()) & (level > 2 * own.sum()), np.ones(11) / 11, "same") > 0.3
+    present = (rng.random() > 0.15) & (np.abs(np.linspace(0, 1, len(voice)) - rng.random()) > rng.uniform(-1.5, 0.5))
+    mixed = _bands(spoken * present.repeat(SPEECH_HOP) + other)
+    speech = (voice - own).clip(0) * (speaking & present)[:, None]
+    noise, scale = added + np.minimum(own, voice) * present[:, None], mixed.mean() + 1e-20
+    shift = rng.uniform(-3, 2)  # a long block's mean may lie far from that of any six seconds in it
+    share = speech / (speech + noise + FLOOR * scale)
+    return log_bands(mixed) + shift, speaking & present, share, np.log(noise.mean(1) / scale + FLOOR) + shift
+
+
+def _bands(signal: Array) -> Array:
+    bands: Array = speech_spectra(signal) @ mel_filters(BANDS)
+    return bands
 
 
 def main(kit: Path, out: Path) -> None:
@@ -105,7 +118,7 @@ def main(kit: Path, out: Path) -> None:
     progress.show()
     scenery = Scenery.of_kit(kit)
     with tempfile.TemporaryDirectory() as folder:
-        bank = build_bank(corpus(kit), scenery, Path(folder))
+        bank = build_bank(corpus(kit), Path(folder))
         save_model(train_presence(bank, scenery, SHIPPED), out)
 
 

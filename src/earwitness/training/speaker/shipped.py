@@ -13,7 +13,7 @@ from earwitness.audio.corpus import labelled
 from earwitness.base import progress
 from earwitness.base.types import Array
 from earwitness.models.file import SHIPPED
-from earwitness.simulate.chain import Scenery
+from earwitness.simulate.scenery import Scenery
 from earwitness.speaker.population.sessions import load_population
 from earwitness.training.loop import Schedule
 from earwitness.training.speaker.bank import build_bank
@@ -43,7 +43,7 @@ def main(kit: Path) -> None:
     speakers, scenery = corpus(kit), Scenery.of_kit(kit)
     with tempfile.TemporaryDirectory() as scratch:
         ivector = train_ivector(Examples(speakers, scenery, copies=2), IvectorSettings(), Path(scratch))
-        network = train_network(build_bank(speakers, scenery, Path(scratch)), scenery, SCHEDULE)
+        network = train_network(build_bank(speakers, Path(scratch)), scenery, SCHEDULE)
     ship(kit, "compact", with_backend(network, Examples(speakers, scenery)))
     ship(kit, "ivector", ivector)
 

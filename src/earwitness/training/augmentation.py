@@ -1,4 +1,4 @@
-"""Simulated scenes for the device networks and the denoisers, made in batches where the network trains.
+"""Augmentation in torch, for the networks that need the true channel or the clean signal, made where they train.
 
 Signals are (batch, samples) at 16 kHz. Gains are (batch, 257), in decibels at the bins of a 512-point spectrum.
 """
@@ -16,12 +16,16 @@ from earwitness.enhance.spectrogram import HOP
 from earwitness.features.spectrum import BIN_HZ, FFT_SIZE
 from earwitness.simulate.responses import synthetic_microphone
 from earwitness.training.loop import DEVICE
-from earwitness.training.mixer import uniform
 
 SPEEDS = (28, 30, 32, 32, 32, 35, 36)  # in 32nds; playing a talker slower or faster makes a new one
 BINS = len(BIN_HZ)
 
 FILTERS = torch.tensor(BAND_FILTERS, device=DEVICE)
+
+
+def uniform(count: int, low: float = 0, high: float = 1) -> Tensor:
+    """Draw one number for each item of a batch, (count, 1)."""
+    return low + (high - low) * torch.rand(count, 1, device=DEVICE)
 
 
 def chance(count: int, probability: float) -> Tensor:
