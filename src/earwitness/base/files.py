@@ -113,16 +113,21 @@ def make_private(path: PathLike) -> None:
 
 
 def read_text(path: PathLike) -> str:
-    """Read a UTF-8 file, with or without a byte order mark."""
+    """Read Unicode text or else, with a warning, Windows-1252, which holds Latin-1. Lines end in a line feed."""
+    from bs4 import UnicodeDammit
+
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        content = Path(path).read_bytes() or b"\n"
     except OSError as error:
         raise EarwitnessError(f"{path}: cannot be read: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise EarwitnessError(f"{path}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from error
-    if "\0" in text:
-        raise EarwitnessError(f"{path}: holds NUL bytes, so it is damaged or is not UTF-8 text")
-    return text
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    text, advice = decoded.unicode_markup or "", "save it as UTF-8 (in Excel, 'CSV UTF-8')"
+    if "\0" in text or decoded.original_encoding == "latin-1":
+        raise EarwitnessError(f"{path}: is damaged, or is not text in a known encoding; {advice}")
+    if decoded.original_encoding == "windows-1252":
+        sample = next((word for word in re.split(r'[\s,;|"]', text) if not word.isascii()), "")
+        log.warning("%s: was read as Windows-1252; if %r is misspelt, %s.", path, sample[:60], advice)
+    return re.sub("\r\n?", "\n", text)
 
 
 def write_text(path: PathLike, text: str) -> None:

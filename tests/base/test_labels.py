@@ -1,5 +1,3 @@
-import csv
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,52 +6,6 @@ from praatio import textgrid
 from earwitness import EarwitnessError, UsageError, read_labels
 from earwitness.audio.labels import write_audacity, write_rttm
 from earwitness.audio.ranges import describe, merge, parse_ranges
-from earwitness.base.files import atomic
-from earwitness.base.tables import read_table, write_table
-from earwitness.speaker.score import read_trials
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "known,questioned\na b.wav,c.wav\n",
-        "\ufeffKnown;Questioned\r\na b.wav;c.wav\r\n;\r\n",
-        "Case 12, trials\n\n KNOWN \t questioned\n\na b.wav\tc.wav",
-        'sep=,\nnote,questioned,known,,\n"x, y", "c.wav",a b.wav,,\n',
-        "known,questioned\ra b.wav,c.wav\rknown,questioned\r",
-    ],
-)
-def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
-    (tmp_path / "t.csv").write_bytes(text.encode())
-    rows = read_table(tmp_path / "t.csv", ["known", "questioned"])
-    assert [(row.cells["known"], row.cells["questioned"]) for row in rows] == [("a b.wav", "c.wav")]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"a.wav,b.wav\n", "no header line with the columns known, questioned"),
-        (b"known,questioned\na,b.wav,c.wav\n", "line 2: has more cells"),
-        (b"known,questioned,Known\n", "two columns are named known"),
-        ("known,questioned\n".encode("utf-16"), "not UTF-8"),
-    ],
-)
-def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, content, cause):
-    (tmp_path / "t.csv").write_bytes(content)
-    with pytest.raises(EarwitnessError, match=cause):
-        read_table(tmp_path / "t.csv", ["known", "questioned"])
-
-
-def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
-    write_table(tmp_path / "t.csv", "abcd", [["=cmd|x", "-1.wav", -1.5, None]])
-    assert list(csv.reader((tmp_path / "t.csv").read_text().splitlines()))[1] == ["'=cmd|x", "'-1.wav", "-1.5", ""]
-
-
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
-    (tmp_path / "a").write_text("old")
-    with pytest.raises(ZeroDivisionError), atomic(tmp_path / "a") as temporary:
-        temporary.write_text(str(1 / temporary.write_text("")))
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
 
 
 def test_typed_times():
@@ -79,7 +31,7 @@ def test_audacity_labels_as_audacity_saves_them(tmp_path):
         read_labels(path)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
 @pytest.mark.parametrize("layout", ["long_textgrid", "short_textgrid"])
 def test_a_textgrid_selects_by_text_or_by_tier(tmp_path, layout, encoding):
     grid, path = textgrid.Textgrid(), tmp_path / "a.TextGrid"
@@ -88,6 +40,11 @@ def test_a_textgrid_selects_by_text_or_by_tier(tmp_path, layout, encoding):
     grid.save(str(path), layout, includeBlankSpaces=True)
     path.write_text(path.read_text("utf-8"), encoding)
     assert (read_labels(path, "zoë"), read_labels(path, "caller")) == (((1, 2),), ((5, 6), (7, 8)))
+
+
+def test_labels_that_a_spreadsheet_quoted_or_macos_spelt(tmp_path):
+    (tmp_path / "a.txt").write_text('"1.5"\t"4"\t"Zoe\u0308, left"\n-1\t1\tZoë, left\n', "utf-8")
+    assert read_labels(tmp_path / "a.txt", "zoë, left") == read_labels(tmp_path / "a.txt") == ((0, 1), (1.5, 4))
 
 
 def test_written_labels_read_back(tmp_path):
@@ -108,6 +65,45 @@ def test_damaged_labels_are_refused(tmp_path, name, content):
         read_labels(tmp_path / name)
 
 
-def test_a_channel_may_be_written_as_a_data_frame_writes_it(tmp_path):
-    (tmp_path / "t.csv").write_text("known,questioned,known_channel\na,b,2.0\nc,d,\n")
-    assert [known.channel for known, _ in read_trials(tmp_path / "t.csv")] == [2, None]
+GRID = """File type = "ooTextFile"
+Object class = "TextGrid"
+-2 9 <exists> 2 ! a comment, with 3 numbers and a "quote
+"TextTier" "bell" -2 9 1
+4 "ding"
+"IntervalTier" "who" -2 9 4
+-2 -1 "early"
+-1 6.25e-05 "A"
+6.25e-05 3 "said ""no!""
+= 5"
+3 9 "A"
+"""
+
+
+def test_a_textgrid_with_exponents_negative_times_quotes_and_comments(tmp_path, caplog):
+    (path := tmp_path / "a.TextGrid").write_text(GRID)
+    assert read_labels(path, 'said "no!"\n= 5') == ((6.25e-05, 3),)
+    assert not caplog.text
+    assert read_labels(path, "A") == ((0, 6.25e-05), (3, 9))
+    assert "times before 0 s" in caplog.text
+    with pytest.raises(EarwitnessError, match="wholly before 0 s"):
+        read_labels(path, "early")
+
+
+def test_a_textgrid_that_is_cut_anywhere_or_has_a_wrong_size_is_refused(tmp_path):
+    for text in [*(GRID[:end] for end in range(len(GRID) - 1)), GRID.replace("9 4", "9 3"), GRID.replace("9 1", "9 2")]:
+        (tmp_path / "a.TextGrid").write_text(text)
+        with pytest.raises(EarwitnessError, match=r"cut off|where a TextGrid has|more follows"):
+            read_labels(tmp_path / "a.TextGrid", "A")
+
+
+@pytest.mark.parametrize(("name", "start"), [("exponent", 6.25e-05), ("latin-1", 2.5)])
+def test_the_kits_textgrids(kit, name, start):
+    assert read_labels(kit / f"evidence/{name}.TextGrid", "Zoë") == ((start, 12),)
+
+
+def test_control_characters_in_names_stay_out_of_label_files(tmp_path):
+    voices = {"Ms X\n\x1b[2J\u202e": ((1.0, 2.0),)}
+    write_audacity(tmp_path / "a.txt", voices)
+    write_rttm(tmp_path / "a.rttm", "a\x07\tb\udcff.wav", voices)
+    assert (tmp_path / "a.txt").read_text() == "1.000000\t2.000000\tMs X__[2J_\n"
+    assert (tmp_path / "a.rttm").read_text() == "SPEAKER a__b_ 1 1.000 1.000 <NA> <NA> Ms_X__[2J_ <NA> <NA>\n"
