@@ -1,5 +1,6 @@
 import hashlib
 import io
+import re
 import tarfile
 import threading
 from dataclasses import replace
@@ -61,7 +62,7 @@ def mock_hub(examples, monkeypatch, tmp_path):
         list(enumerate(sorted((examples / "population").iterdir()), 1)),
     )
     model = replace(hub.MODELS["campplus"], size=len(graph), sha256=hashlib.sha256(graph).hexdigest())
-    files = {model.file: graph}
+    files = {model.file: graph, "requests": []}
     archives = []
     for name, part in (("dev-clean", speakers[:6]), ("dev-other", speakers[6:])):
         files[f"{name}.tar.gz"] = librispeech_archive(examples, name, part)
@@ -69,6 +70,7 @@ def mock_hub(examples, monkeypatch, tmp_path):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            files["requests"].append((self.path, self.headers))
             content = files.get(self.path.rpartition("/")[2])
             self.send_response(404 if content is None else 200)
             self.send_header("Content-Length", str(len(content or b"")))
@@ -89,7 +91,8 @@ def mock_hub(examples, monkeypatch, tmp_path):
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setenv("EARWITNESS_HOME", str(tmp_path / "home"))
         monkeypatch.setitem(hub.MODELS, "campplus", model)
-        monkeypatch.setattr(hub, "OPENSLR", address)
+        monkeypatch.setattr(hub, "OPENSLR", [address])
+        monkeypatch.setattr("earwitness.models.download.PAUSES_S", [0])
         monkeypatch.setattr(hub, "LIBRISPEECH", archives)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield files
@@ -135,6 +138,26 @@ def test_a_failed_download_installs_nothing(mock_hub, name, content):
         earwitness.fetch_model("campplus")
     assert "\n" not in str(refusal.value)
     assert not list(hub.home().glob("*"))
+
+
+def test_the_hub_gets_no_token_and_no_telemetry(mock_hub, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_TOKEN", "hf_made_up")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", False)
+    hub.download_model(hub.MODELS["campplus"], tmp_path)
+    assert len(mock_hub["requests"]) >= 2
+    for path, headers in mock_hub["requests"]:
+        assert path.endswith(".onnx")
+        assert "Authorization" not in headers
+        assert not re.search("torch/|agent/", headers["User-Agent"])
+
+
+def test_an_onnx_runtime_that_pools_wrongly_is_refused(monkeypatch):
+    graph = np.frombuffer(toy_model(framework="wespeaker"), np.uint8)
+    monkeypatch.setattr("onnxruntime.__version__", "1.29.0")
+    HubExtractor(graph)
+    monkeypatch.setattr("onnxruntime.__version__", "1.28.1")
+    with pytest.raises(ModelError, match=r"needs ONNX Runtime 1\.29 or later, since 1\.28\.1"):
+        HubExtractor(graph)
 
 
 def test_a_lab_with_no_network_passes_a_file(run, examples, tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """Downloads, and the folder where fetched engines are kept. Nothing else in earwitness opens a connection by itself."""
 
-import hashlib
 import os
 import tarfile
 from dataclasses import dataclass
@@ -9,8 +8,7 @@ from pathlib import Path
 from earwitness.base.errors import ModelError
 from earwitness.base.files import sha256
 from earwitness.base.progress import log, track
-
-TIMEOUT_S = 30
+from earwitness.models.download import download
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,12 @@ MODELS = {
         sha256="aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2",
     )
 }
-OPENSLR = "https://www.openslr.org/resources/12"
+OPENSLR = (
+    "https://www.openslr.org/resources/12",
+    "https://openslr.trmal.net/resources/12",
+    "https://openslr.elda.org/resources/12",
+    "https://openslr.magicdatatech.com/resources/12",
+)
 LIBRISPEECH = (
     Archive("dev-clean", 338, "42e2234ba48799c1f50f24a7926300a1"),
     Archive("dev-other", 314, "c8d0bcc9cca99d4f8b62fcc847357931"),
@@ -62,14 +65,17 @@ def installed() -> dict[str, Path]:
 
 
 def download_model(model: HubModel, folder: Path) -> Path:
-    """Download a model into `folder` and check its hash."""
-    from huggingface_hub import hf_hub_download
+    """Download a model into `folder` and check its hash. The hub gets no token and no telemetry."""
+    from huggingface_hub import constants, hf_hub_download
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # the client reads its environment only as it is imported
     log.info("Downloading %s, %.0f MB, from %s.", model.title, model.size / 1e6, model.repository)
     try:
         endpoint = os.environ.get("HF_ENDPOINT")  # read now: the client reads it only when it is imported
         path = Path(
-            hf_hub_download(model.repository, model.file, revision=model.revision, cache_dir=folder, endpoint=endpoint)
+            hf_hub_download(
+                model.repository, model.file, revision=model.revision, cache_dir=folder, endpoint=endpoint, token=False
+            )
         )
     except Exception as error:  # the hub client raises its own errors, its HTTP library's, and OSError
         cause = str(error).strip().partition("\n")[0]
@@ -86,9 +92,15 @@ def download_librispeech(folder: Path) -> Path:
     population = folder / "population"
     population.mkdir()
     for archive in LIBRISPEECH:
-        packed = _download(f"{OPENSLR}/{archive.name}.tar.gz", archive, folder)
+        packed = folder / f"{archive.name}.tar.gz"
+        addresses = [f"{mirror}/{packed.name}" for mirror in OPENSLR]
+        try:
+            download(addresses, packed, megabytes=archive.megabytes, md5=archive.md5)
+        except ModelError as error:
+            raise ModelError(f"{error}; try again, or pass speakers of your own with --population") from error
         with tarfile.open(packed) as contents:
-            contents.extractall(folder, filter="data")
+            contents.extraction_filter = getattr(tarfile, "data_filter", None)  # before 3.11.4, the checksum alone
+            contents.extractall(folder, track(contents, "Unpacking"))
         packed.unlink()
         for speaker in (folder / "LibriSpeech" / archive.name).iterdir():
             speaker.rename(population / speaker.name)
@@ -96,22 +108,3 @@ def download_librispeech(folder: Path) -> Path:
     rows = [",".join(cell.strip().lower() for cell in line.split("|")[:2]) for line in lines if line[:1].isdigit()]
     (population / "speakers.csv").write_text("\n".join(["speaker,sex", *rows]), encoding="utf-8")
     return population
-
-
-def _download(address: str, archive: Archive, folder: Path) -> Path:
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
-    path, digest = folder / f"{archive.name}.tar.gz", hashlib.md5(usedforsecurity=False)
-    try:
-        with urlopen(address, timeout=TIMEOUT_S) as reply, path.open("wb") as file:
-            for piece in track(iter(lambda: reply.read(1_000_000), b""), archive.name, archive.megabytes):
-                file.write(piece)
-                digest.update(piece)
-    except (OSError, HTTPException) as error:
-        raise ModelError(
-            f"{address}: the download failed ({error}); pass speakers of your own with --population"
-        ) from error
-    if digest.hexdigest() != archive.md5:
-        raise ModelError(f"{address}: what was downloaded does not have the expected checksum")
-    return path

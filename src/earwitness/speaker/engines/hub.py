@@ -11,6 +11,7 @@ from earwitness.models.network import Network
 from earwitness.speaker.engines.backend import unit
 
 FRAMEWORKS = ("wespeaker", "3d-speaker")
+LEAST_RUNTIME = (1, 29)  # earlier ones average CAM++'s pooling wrongly: microsoft/onnxruntime#29629
 MOST_FRAMES = 2_000  # in one run of the network, which bounds its memory
 
 
@@ -18,6 +19,14 @@ class HubExtractor:
     """Turns speech into the mean of the embeddings of its pieces, each weighed by its length."""
 
     def __init__(self, graph: Array, name: str = "the hub model") -> None:
+        from onnxruntime import __version__ as runtime
+
+        if tuple(map(int, runtime.split(".")[:2])) < LEAST_RUNTIME:
+            least = ".".join(map(str, LEAST_RUNTIME))
+            raise ModelError(
+                f"{name}: needs ONNX Runtime {least} or later, since {runtime} computes such networks wrongly; "
+                f"run pip install 'onnxruntime>={least}', or use --engine compact"
+            )
         self._network = Network(graph, name)
         about = self._network.metadata
         if about.get("framework") not in FRAMEWORKS or about.get("sample_rate") != str(RATE):
