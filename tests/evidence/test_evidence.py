@@ -1,8 +1,11 @@
+import inspect
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lir.algorithms import bayeserror
+from lir.data.models import LLRData
 from llreval.quick_eval import scoreslabels_2_eer_cllr_mincllr
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
@@ -39,7 +42,11 @@ def test_cllr_cllr_min_and_eer_agree_with_llreval(seed):
 @given(seeds)
 def test_bounds_agree_with_lir(seed):
     log10_lr, same = ratios(seed)
-    assert elub(log10_lr, same) == pytest.approx(bayeserror.elub(log10_lr.copy(), same.astype(int)), abs=0.011)
+    if "llrdata" in inspect.signature(bayeserror.elub).parameters:  # Python 3.11 gets only an older lir
+        theirs = bayeserror.elub(LLRData(features=log10_lr.copy(), hypothesis=same.astype(int)))
+    else:
+        theirs = bayeserror.elub(log10_lr.copy(), same.astype(int))
+    assert elub(log10_lr, same) == pytest.approx(theirs, abs=0.011)
 
 
 def test_repeating_the_same_pairs_does_not_widen_the_bounds():
