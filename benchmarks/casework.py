@@ -11,12 +11,14 @@ from earwitness.audio.recording import RATE, resample
 from earwitness.audio.stream import Audio
 from earwitness.base.workers import Workers
 from earwitness.evidence.metrics import performance
+from earwitness.exhibit.passages import Passages
+from earwitness.exhibit.reader import Reader
 from earwitness.simulate.filters import TELEPHONE_BAND_HZ, band_limit
 from earwitness.simulate.noise import noise_at_snr
 from earwitness.simulate.responses import convolve
 from earwitness.speaker.engines.engine import load_engine
 from earwitness.speaker.extraction import Extraction, Request, extract
-from earwitness.speaker.population.calibration import calibrate_on, degrade_sessions
+from earwitness.speaker.population.calibration import Plan, calibrate_on, degrade_sessions
 from earwitness.speaker.population.casework import measured_target
 from earwitness.speaker.population.sessions import load_population
 
@@ -62,7 +64,9 @@ def casework(members, others, conditions):
         population = load_population(linked(folder / "population", [*members, REFERENCE / "speakers.csv"]))
 
         def target(file, extractions):
-            return measured_target([Exhibit(file)], [extractions[file]], extractions[file].voices, population)
+            return measured_target(
+                [Passages(Reader(Exhibit(file)))], [extractions[file]], extractions[file].voices, population
+            )
 
         cases = {path: speech for path, speech in sessions().items() if path.parent in others}
         origin = {
@@ -82,9 +86,8 @@ def casework(members, others, conditions):
             for group in alike(asked, noise_of):
                 case = group[len(group) // 2]
                 targets = known_target, target(case, asked)
-                sessions_prints = degrade_sessions(
-                    engine, population, *targets, telephone=asked[case].voices[0].voice.conditions.narrow
-                )
+                plan = Plan(*targets, telephone=asked[case].voices[0].voice.conditions.narrow)
+                (sessions_prints,) = degrade_sessions(engine, population, [plan])
                 fitted = calibrate_on(engine, population, sessions_prints, targets)
                 pairs = [
                     (known.voices[0].against(voice.voice), voice.print, a.parent == b.parent)

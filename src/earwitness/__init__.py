@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from earwitness.audio.labels import read_labels
     from earwitness.audio.recording import Recording
-    from earwitness.base.errors import AudioError, EarwitnessError, ModelError, UsageError
+    from earwitness.base.errors import AudioError, Cancelled, EarwitnessError, ModelError, UsageError
+    from earwitness.base.jobs import Job
     from earwitness.base.records import to_json
     from earwitness.device.identify.enrolment import train_devices
     from earwitness.device.identify.identification import identify_device
     from earwitness.device.scan.changes import scan_device
     from earwitness.enhance.restore import enhance_speech
-    from earwitness.exhibit.reading import Exhibit
+    from earwitness.exhibit.selection import Exhibit
     from earwitness.papers.microphone import reproduce_microphone
     from earwitness.papers.speaker import reproduce_speaker
     from earwitness.report.write import write_report
@@ -38,9 +39,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "AudioError",
+    "Cancelled",
     "EarwitnessError",
     "Exhibit",
     "IvectorSettings",
+    "Job",
     "ModelError",
     "Recording",
     "Scenery",
@@ -70,7 +73,8 @@ _HOMES = {
     "audio.labels": ["read_labels"],
     "audio.recording": ["Recording"],
     "simulate.scenery": ["Scenery"],
-    "base.errors": ["AudioError", "EarwitnessError", "ModelError", "UsageError"],
+    "base.errors": ["AudioError", "Cancelled", "EarwitnessError", "ModelError", "UsageError"],
+    "base.jobs": ["Job"],
     "base.records": ["to_json"],
     "device.identify.enrolment": ["train_devices"],
     "device.identify.identification": ["identify_device"],
@@ -81,7 +85,7 @@ _HOMES = {
     "report.write": ["write_report"],
     "speaker.compare": ["compare"],
     "speaker.engines.engine": ["list_models"],
-    "exhibit.reading": ["Exhibit"],
+    "exhibit.selection": ["Exhibit"],
     "speaker.inspect": ["inspect"],
     "speaker.search.ranking": ["search"],
     "speaker.population.conditions": ["Setting"],

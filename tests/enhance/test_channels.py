@@ -9,6 +9,7 @@ import earwitness
 from earwitness import AudioError, EarwitnessError, Exhibit
 from earwitness.enhance.channels import treat_channels
 from earwitness.enhance.ica import independent_components
+from earwitness.enhance.treatment import Method
 from earwitness.simulate.noise import noise_at_snr, synthetic_noise
 
 RATE = 16_000
@@ -39,7 +40,7 @@ def room_pair(clean, snr_db, rng):
 @pytest.mark.parametrize("snr_db", [-10, 0, 10])
 def test_fastica_recovers_the_speech_of_equations_6_and_7(speech, rng, snr_db, order):
     (treated,) = treat_channels(paper_pair(speech["john2"], snr_db, rng)[:, order])
-    assert "FastICA" in treated.method
+    assert treated.method is Method.FASTICA
     assert sdr_db(treated.sound.signal, speech["john2"]) > 25
 
 
@@ -65,7 +66,7 @@ def test_in_a_room_the_beamformer_beats_fastica_and_auxiva(speech, rng):
     (treated,) = treat_channels(pair)
     outputs = pyroomacoustics.bss.auxiva(stft(pair, 2_048, 512).transpose(0, 2, 1), n_iter=30)
     rivals = [*independent_components(pair).T, *(istft(outputs[:, :, index], 512, len(pair)) for index in (0, 1))]
-    assert "beamformer" in treated.method
+    assert treated.method is Method.BEAMFORMER
     assert sdr_db(treated.sound.signal, talker[:, treated.channel]) > 1 + max(
         sdr_db(each, talker[:, 0]) for each in rivals
     )

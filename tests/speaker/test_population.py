@@ -7,13 +7,14 @@ import soundfile
 
 import earwitness
 from earwitness import EarwitnessError, Exhibit, Setting, UsageError
+from earwitness.exhibit.passages import Passages
+from earwitness.exhibit.reader import Reader
 from earwitness.features.presence import Sound
 from earwitness.features.spectrum import speech_spectra
 from earwitness.simulate.noise import noise_at_snr, shaped_noise, synthetic_noise
 from earwitness.simulate.responses import convolve, synthetic_room
-from earwitness.speaker.compare import accepted
 from earwitness.speaker.engines.engine import load_engine
-from earwitness.speaker.extraction import Request
+from earwitness.speaker.extraction import extract_case
 from earwitness.speaker.population.casework import measured_target
 from earwitness.speaker.population.conditions import Noise, Target
 from earwitness.speaker.population.sessions import load_population
@@ -27,8 +28,8 @@ def population(examples, tmp_path):
 
 
 def target_of(samples, population):
-    exhibit = Exhibit((samples, RATE))
-    extractions = accepted(load_engine(), [Request(exhibit)])
+    exhibit = Passages(Reader(Exhibit((samples, RATE))))
+    extractions = extract_case(load_engine(), [exhibit])
     return measured_target([exhibit], extractions, extractions[0].voices, load_population(population))
 
 
@@ -125,7 +126,7 @@ def test_loud_noise_is_imitated_in_spectrum_and_rhythm_without_the_voice(speech,
     assert earwitness.compare((speech["call"], RATE), Exhibit((mixed, RATE), voices=1)).log10_lr < 0
 
 
-def test_a_case_from_two_microphones_in_a_room_is_rehearsed_in_rooms(speech, rng, population):
+def test_a_case_from_two_microphones_in_a_room_is_calibrated_in_rooms(speech, rng, population):
     talker, noise = speech["interview"][: 10 * RATE], synthetic_noise(10 * RATE, rng)
     noises = np.stack([noise, convolve(noise, synthetic_room(rng)[:400])], 1)
     noises[:, 1] = np.roll(noises[:, 1], 9)

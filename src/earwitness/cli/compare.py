@@ -1,12 +1,15 @@
 """The `compare`, `score` and `validate` commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from earwitness.cli import options, output
 from earwitness.cli.output import say
+
+if TYPE_CHECKING:
+    from earwitness.speaker.score import Trial
 
 
 def compare(
@@ -17,15 +20,21 @@ def compare(
     report: output.Report = None,
     population: options.Population = None,
     where: options.Where = None,
-    channel: output.Channel = None,
-    known_channel: options.OneChannel = None,
+    track: options.Track = None,
+    channel: options.AnyChannel = None,
+    format: options.Format = None,
+    known_track: options.Track = None,
+    known_channel: options.Channel = None,
+    known_format: options.Format = None,
     known_time: options.Times = None,
     known_labels: options.Labels = None,
     known_label: options.Label = None,
     known_voice: options.VoiceNumber = None,
     known_voices: options.VoiceCount = None,
     known_conditions: options.Conditions = None,
-    questioned_channel: options.OneChannel = None,
+    questioned_track: options.Track = None,
+    questioned_channel: options.Channel = None,
+    questioned_format: options.Format = None,
     questioned_time: options.Times = None,
     questioned_labels: options.Labels = None,
     questioned_label: options.Label = None,
@@ -38,6 +47,7 @@ def compare(
     audio: Annotated[bool, typer.Option("--audio", help="Put audio players in the report.")] = False,
 ) -> None:
     """Weigh a questioned voice against a known speaker."""
+    from earwitness.exhibit.selection import with_channel
     from earwitness.report.text import comparison_lines
     from earwitness.speaker.compare import compare as run
 
@@ -45,21 +55,32 @@ def compare(
     noises = [str(each.noise) for each in settings if each and each.noise]
     others = [known_labels, questioned_labels, population, engine]
     output.check_outputs([*known, questioned, *others, *noises], report=report)
+    knowns = options.exhibits(
+        known,
+        track=known_track or track,
+        channel=known_channel,
+        format=known_format or format,
+        time=known_time,
+        labels=known_labels,
+        label=known_label,
+        voice=known_voice,
+        voices=known_voices,
+    )
+    asked = options.exhibits(
+        [questioned],
+        track=questioned_track or track,
+        channel=questioned_channel,
+        format=questioned_format or format,
+        time=questioned_time,
+        labels=questioned_labels,
+        label=questioned_label,
+        voice=questioned_voice,
+        voices=questioned_voices,
+    )
+    exhibits = with_channel([*knowns, *asked], channel)
     result = run(
-        [
-            *options.exhibits(
-                known, known_channel or channel, known_time, known_labels, known_label, known_voice, known_voices
-            )
-        ],
-        *options.exhibits(
-            [questioned],
-            questioned_channel or channel,
-            questioned_time,
-            questioned_labels,
-            questioned_label,
-            questioned_voice,
-            questioned_voices,
-        ),
+        [*exhibits[:-1]],
+        exhibits[-1],
         engine=engine,
         population=population,
         where=options.filters(where),
@@ -69,7 +90,7 @@ def compare(
     if as_json:
         output.say_json(result)
     else:
-        say("\n".join(comparison_lines(result)))
+        say(*comparison_lines(result))
     if report:
         from earwitness.report.page import CaseDetails
         from earwitness.report.speaker import write_comparison
@@ -85,7 +106,9 @@ def score(
     trials: Annotated[Path, typer.Argument(help="A table with the columns known and questioned.")],
     out: output.Out = None,
     engine: options.EngineChoice = None,
-    channel: output.Channel = None,
+    track: options.Track = None,
+    channel: options.AnyChannel = None,
+    format: options.Format = None,
     voices: options.VoiceCount = None,
     workers: output.WorkerCount = None,
     scheduler: output.Scheduler = None,
@@ -96,12 +119,28 @@ def score(
 
     pairs = read_trials(trials)
     output.check_outputs({trials, engine, *(str(each.source) for pair in pairs for each in pair)}, out)
-    result = run(pairs, engine=engine, channel=channel, voices=voices, workers=workers, scheduler=scheduler)
-    rows = [(t.known, t.questioned, t.score, t.log10_lr, t.problem) for t in result.trials]
-    output.say_table(("known", "questioned", "score", "log10_lr", "problem"), rows, out)
+    result = run(
+        pairs,
+        engine=engine,
+        channel=channel,
+        voices=voices,
+        workers=workers,
+        scheduler=scheduler,
+        track=track,
+        format=format,
+    )
+    rows = [(t.known, t.questioned, t.score, t.log10_lr, t.problem, _damage(t)) for t in result.trials]
+    output.say_table(("known", "questioned", "score", "log10_lr", "problem", "damage"), rows, out)
     about = result.engine
     say(f"Engine {about.name}, SHA-256 {about.sha256[:16]}, calibrated on {about.population}.", err=True)
     output.finish_batch(sum(trial.problem is not None for trial in result.trials), len(rows), "pairs")
+
+
+def _damage(trial: "Trial") -> str:
+    from earwitness.exhibit.losses import losses
+
+    sides = (("known", trial.known_damage), ("questioned", trial.questioned_damage))
+    return "; ".join(f"{side}: {losses(damage)}" for side, damage in sides if damage)
 
 
 def validate(

@@ -8,7 +8,8 @@ import typer
 
 from earwitness.base.errors import AudioError, UsageError
 from earwitness.base.tables import Cell
-from earwitness.cli import output
+from earwitness.cli import options, output
+from earwitness.cli.commands import App
 from earwitness.cli.output import say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -16,11 +17,12 @@ if TYPE_CHECKING:
     from earwitness.device.identify.model import DeviceModel
     from earwitness.device.scan.changes import Scan, Scans
 
-app = typer.Typer(help="Which device recorded it.", no_args_is_help=True)
+app = App(help="Which device recorded it.", no_args_is_help=True)
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings, or folders of them.")]
 ModelOut = Annotated[Path, typer.Option("--out", help="Model file to write.")]
 Plot = Annotated[Path | None, typer.Option("--plot", help="Draw the first 20 recordings into a PNG, PDF or SVG file.")]
+READ = ("track", "damage")  # the last columns of both tables
 DENOISER_HELP = "For the paper's method: none, tv, nlm, bilateral, wavelet, dncnn or autoencoder. [default: dncnn]"
 
 
@@ -31,7 +33,9 @@ def train(
     method: Annotated[str, typer.Option(help="default, or paper for that of Cuccovillo et al.")] = "default",
     denoiser: Annotated[str | None, typer.Option(help=DENOISER_HELP)] = None,
     denoiser_model: Annotated[Path | None, typer.Option(help="A network from `device train-denoiser`.")] = None,
-    channel: output.Channel = None,
+    track: options.Track = None,
+    channel: options.Channel = None,
+    format: options.Format = None,
     workers: output.WorkerCount = None,
     as_json: output.Json = False,
 ) -> None:
@@ -39,7 +43,15 @@ def train(
     from earwitness.device.identify.enrolment import train_devices
 
     model = train_devices(
-        folder, out, method=method, denoiser=denoiser, denoiser_model=denoiser_model, channel=channel, workers=workers
+        folder,
+        out,
+        method=method,
+        denoiser=denoiser,
+        denoiser_model=denoiser_model,
+        channel=channel,
+        workers=workers,
+        track=track,
+        format=format,
     )
     if as_json:
         say_json(model)
@@ -63,12 +75,12 @@ def _say_enrolment(model: "DeviceModel") -> None:
         rows.append((device.name, device.recordings, round(device.speech_s), right, ", ".join(others)))
     say_table(("device", "recordings", "speech_s", "right", "taken_for"), rows)
     if validation:
-        say(f"\nAccuracy, cross-validated by recording: {validation.accuracy:.1%} of {validation.recordings}.")
+        say("", f"Accuracy, cross-validated by recording: {validation.accuracy:.1%} of {validation.recordings}.")
         say(
             f"Default method on 4 s of a held-out recording: {validation.segment_accuracy:.1%} clean, "
-            f"{validation.noisy_segment_accuracy:.1%} in simulated noise.\n"
+            f"{validation.noisy_segment_accuracy:.1%} in simulated noise.",
             f"Enrolled devices named: {validation.named:.1%}. Devices left out and given no name: "
-            f"{validation.strangers_refused:.1%}."
+            f"{validation.strangers_refused:.1%}.",
         )
 
 
@@ -82,7 +94,12 @@ def identify(
     case: output.CaseNumber = "",
     examiner: output.Examiner = "",
     notes: output.Notes = "",
-    channel: output.Channel = None,
+    track: options.Track = None,
+    channel: options.Channel = None,
+    format: options.Format = None,
+    time: options.Times = None,
+    labels: options.Labels = None,
+    label: options.Label = None,
     workers: output.WorkerCount = None,
     scheduler: output.Scheduler = None,
     as_json: output.Json = False,
@@ -90,10 +107,18 @@ def identify(
     """Say which enrolled device made each recording, or that none of them did."""
     from earwitness.device.identify.identification import identify_device
 
-    _check_outputs([*paths, model], out, plot, report)
-    found = identify_device(paths, model, channel=channel, workers=workers, scheduler=scheduler)
-    rows = [(one.file, one.closest, one.device, one.probability, one.problem, one.verdict) for one in found.results]
-    _say(found if as_json else None, ("file", "closest", "device", "probability", "problem", "verdict"), rows, out)
+    _check_outputs([*paths, model, labels], out, plot, report)
+    exhibits = options.exhibits(paths, time=time, labels=labels, label=label, batch=True)
+    found = identify_device(
+        exhibits, model, track=track, channel=channel, format=format, workers=workers, scheduler=scheduler
+    )
+    rows = [
+        (one.file, one.closest, one.device, one.probability, one.problem, one.verdict, *_read(one))
+        for one in found.results
+    ]
+    _say(
+        found if as_json else None, ("file", "closest", "device", "probability", "problem", "verdict", *READ), rows, out
+    )
     _draw(found, plot, report, (case, examiner, notes))
     _finish(found.results)
 
@@ -107,7 +132,12 @@ def scan(
     case: output.CaseNumber = "",
     examiner: output.Examiner = "",
     notes: output.Notes = "",
-    channel: output.Channel = None,
+    track: options.Track = None,
+    channel: options.Channel = None,
+    format: options.Format = None,
+    time: options.Times = None,
+    labels: options.Labels = None,
+    label: options.Label = None,
     workers: output.WorkerCount = None,
     scheduler: output.Scheduler = None,
     as_json: output.Json = False,
@@ -115,14 +145,17 @@ def scan(
     """Look for changes of microphone within each recording."""
     from earwitness.device.scan.changes import scan_device
 
-    _check_outputs(paths, out, plot, report)
-    found = scan_device(paths, channel=channel, workers=workers, scheduler=scheduler)
+    _check_outputs([*paths, labels], out, plot, report)
+    exhibits = options.exhibits(paths, time=time, labels=labels, label=label, batch=True)
+    found = scan_device(exhibits, track=track, channel=channel, format=format, workers=workers, scheduler=scheduler)
     rows: list[Sequence[Cell]] = []
     for one in found.results:
-        changes = [(one.file, at.time_s, at.strength, "", f"change at {at.time_s:.1f} s") for at in one.changes]
+        changes: list[Sequence[Cell]] = [
+            (one.file, at.time_s, at.strength, "", f"change at {at.time_s:.1f} s") for at in one.changes
+        ]
         verdict = f"{one.verdict}: {one.reason}" if one.reason else one.verdict
-        rows += changes or [(one.file, None, one.strength, one.problem, verdict)]
-    _say(found if as_json else None, ("file", "change_s", "strength", "problem", "verdict"), rows, out)
+        rows += [(*row, *_read(one)) for row in changes or [(one.file, None, one.strength, one.problem, verdict)]]
+    _say(found if as_json else None, ("file", "change_s", "strength", "problem", "verdict", *READ), rows, out)
     _draw(found, plot, report, (case, examiner, notes))
     _finish(found.results)
 
@@ -144,10 +177,19 @@ def train_denoiser(
     train_denoiser(name, speech, out, noise=noise, microphones=microphones, minutes=minutes)
 
 
-def _check_outputs(inputs: Sequence[Path], out: Path | None, plot: Path | None, report: Path | None) -> None:
+def _check_outputs(inputs: Sequence[Path | None], out: Path | None, plot: Path | None, report: Path | None) -> None:
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise UsageError(f"{plot}: a plot's name must end in .png, .pdf or .svg")
     output.check_outputs(inputs, out, plot, report=report)
+
+
+def _read(one: "Identification | Scan") -> tuple[Cell, Cell]:
+    from earwitness.exhibit.losses import losses
+
+    if one.exhibit is None:
+        return None, None
+    facts = one.exhibit.facts
+    return f"{facts.track} of {facts.tracks}" if facts.tracks > 1 else None, losses(one.exhibit.damage)
 
 
 def _say(whole: object, columns: Sequence[str], rows: Sequence[Sequence[Cell]], out: Path | None) -> None:

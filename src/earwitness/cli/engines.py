@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from earwitness.cli import options
+from earwitness.cli.commands import App
 from earwitness.cli.output import say, say_table
 
 if TYPE_CHECKING:
     from earwitness.training.speaker.engine import InstalledEngine
 
-speaker = typer.Typer(help="Train a speaker engine.", no_args_is_help=True)
-models = typer.Typer(help="List and fetch speaker engines.", no_args_is_help=True)
+speaker = App(help="Train a speaker engine.", no_args_is_help=True)
+models = App(help="List and fetch speaker engines.", no_args_is_help=True)
 
 Noise = Annotated[Path | None, typer.Option(help="A folder of noise recordings, used beside synthetic noise.")]
 

@@ -10,23 +10,24 @@ import typer
 
 from earwitness.base import progress
 from earwitness.base.errors import EarwitnessError, UsageError
-from earwitness.cli import compare, device, engines, options, recordings, reproduce_microphone, reproduce_speaker
+from earwitness.cli import compare, device, engines, recordings, reproduce_microphone, reproduce_speaker
+from earwitness.cli.commands import App, SeveralKnown
 from earwitness.cli.output import say
 
-app = typer.Typer(
+app = App(
     help="Audio forensics in noise: who is speaking, and which device recorded it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command(cls=options.SeveralKnown)(compare.compare)
+app.command(cls=SeveralKnown)(compare.compare)
 for command in (compare.score, compare.validate, recordings.search, recordings.inspect, recordings.enhance):
     app.command()(command)
 app.add_typer(engines.speaker, name="speaker")
 app.add_typer(device.app, name="device")
 app.add_typer(engines.models, name="models")
-reproduce = typer.Typer(help="Reproduce the two papers' tables and figures.", no_args_is_help=True)
+reproduce = App(help="Reproduce the two papers' tables and figures.", no_args_is_help=True)
 reproduce.command()(reproduce_microphone.microphone)
 reproduce.command()(reproduce_speaker.speaker)
 app.add_typer(reproduce, name="reproduce")

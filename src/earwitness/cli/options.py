@@ -1,15 +1,15 @@
-"""Options of the speaker commands, and their parsing into the API's types."""
+"""Options that choose audio, engines and conditions, and their parsing into the API's types."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from earwitness.base.errors import UsageError
 
 if TYPE_CHECKING:
-    from earwitness.exhibit.reading import Exhibit
+    from earwitness.exhibit.selection import Exhibit
     from earwitness.speaker.population.conditions import Setting
 
 SETTING_NUMBERS = {"speech": "speech_s", "snr": "snr_db", "bandwidth": "bandwidth_hz"}
@@ -24,7 +24,12 @@ Conditions = Annotated[
     str | None,
     typer.Option(help="State conditions, as in speech=8,snr=10,bandwidth=3400,codec=gsm,noise=FILE,room=yes."),
 ]
-OneChannel = Annotated[int | None, typer.Option(min=1, help="Use this channel alone, counted from 1.")]
+Channel = Annotated[int | None, typer.Option(min=1, help="Use this channel alone, counted from 1.")]
+AnyChannel = Annotated[int | None, typer.Option(min=1, help="Use this channel alone of every file that has several.")]
+Track = Annotated[int | None, typer.Option(min=1, help="Use this audio track alone, counted from 1.")]
+Format = Annotated[
+    str | None, typer.Option(help="How a file with no header is stored, as in ulaw or s16le,rate=16000.")
+]
 Times = Annotated[str | None, typer.Option(help="Use these times only, as in 1:05-2:30,4:00-4:20.")]
 Labels = Annotated[Path | None, typer.Option(help="Take the times from Audacity labels, a TextGrid or RTTM.")]
 Label = Annotated[str | None, typer.Option(help="The label to take from that file.")]
@@ -32,37 +37,34 @@ VoiceNumber = Annotated[int | None, typer.Option(min=1, help="Use this voice, as
 VoiceCount = Annotated[int | None, typer.Option(min=1, max=12, help="The number of voices, if known.")]
 
 
-class SeveralKnown(TyperCommand):
-    """Lets `--known A B` stand for `--known A --known B`."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spelt: list[str] = []
-        for word in args:
-            follows_known = len(spelt) > 1 and spelt[-2] == "--known"
-            spelt += ["--known", word] if follows_known and not word.startswith("-") else [word]
-        return super().parse_args(ctx, spelt)
-
-
 def exhibits(
-    files: list[str],
-    channel: int | None,
-    time: str | None,
-    labels: Path | None,
-    label: str | None,
-    voice: int | None,
-    voices: int | None,
+    files: Sequence[str | Path],
+    *,
+    track: int | None = None,
+    channel: int | None = None,
+    format: str | None = None,
+    time: str | None = None,
+    labels: Path | None = None,
+    label: str | None = None,
+    voice: int | None = None,
+    voices: int | None = None,
+    batch: bool = False,
 ) -> list["Exhibit"]:
-    """Apply one side's choices to its files."""
+    """Apply the same choices to some files. Only in a `batch` may times apply to several."""
     from earwitness.audio.labels import read_labels
-    from earwitness.exhibit.reading import Exhibit
+    from earwitness.audio.ranges import parse_ranges
+    from earwitness.exhibit.selection import Exhibit
 
     if (time and labels) or (label and not labels):
         raise UsageError("give either times or a label file, and a label's name only with its file")
-    if len(files) > 1 and (time or labels or voice):
-        raise UsageError("times, labels and a voice's number belong to one file; several need the Python API's Exhibit")
-    return [
-        Exhibit(f, channel, read_labels(labels, label, recording=f) if labels else time, voice, voices) for f in files
-    ]
+    several = len(files) > 1 or (batch and any(Path(file).is_dir() for file in files))
+    if several and (labels or voice or (time and not batch)):
+        what = "labels belong" if batch else "times, labels and a voice's number belong"
+        raise UsageError(f"{what} to one file; several need the Python API's Exhibit")
+    ranges = (
+        read_labels(labels, label, recording=str(files[0])) if labels else None if time is None else parse_ranges(time)
+    )
+    return [Exhibit(file, channel, ranges, voice, voices, track=track, format=format) for file in files]
 
 
 def filters(where: list[str] | None) -> dict[str, str]:

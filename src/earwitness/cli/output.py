@@ -18,7 +18,6 @@ PARTIAL = 3  # exit status of a batch that finished with some files refused
 
 Out = Annotated[Path | None, typer.Option("--out", help="Write a CSV file; without it the table is printed.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")]
-Channel = Annotated[int | None, typer.Option("--channel", min=1, help="Use this channel alone, counted from 1.")]
 WorkerCount = Annotated[int | None, typer.Option("--workers", min=1, help="Cores to use. [default: all]")]
 Scheduler = Annotated[str | None, typer.Option("--scheduler", help="Run on the Dask cluster at this address.")]
 Report = Annotated[Path | None, typer.Option("--report", help="Write a self-contained HTML report.")]
@@ -44,9 +43,14 @@ def check_outputs(inputs: Iterable[PathLike | None], *others: Path | None, repor
         check_output(path, inputs=files)
 
 
-def say(text: str, *, err: bool = False) -> None:
-    """Print text with control characters made visible, so that a file name cannot drive the terminal."""
-    typer.echo("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text), err=err)
+def visible(text: str) -> str:
+    """Spell out control characters, so that a file name can neither drive the terminal nor forge a line."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(*lines: str, err: bool = False) -> None:
+    """Print each argument as one line."""
+    typer.echo("\n".join(map(visible, lines)), err=err)
 
 
 def say_json(result: object) -> None:
@@ -59,9 +63,9 @@ def say_table(columns: Sequence[str], rows: Sequence[Sequence[Cell]], out: Path 
     if out is not None:
         write_table(out, columns, rows)
         return
-    lines = [list(columns), *(["" if cell is None else str(cell) for cell in row] for row in rows)]
+    lines = [list(columns), *(["" if cell is None else visible(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    say(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
 def finish_batch(refused: int, total: int, unit: str = "files") -> None:

@@ -18,8 +18,12 @@ if TYPE_CHECKING:
 def inspect(
     files: Annotated[list[str], typer.Argument(help="Recordings, or folders of them.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
-    channel: output.Channel = None,
+    track: options.Track = None,
+    channel: options.AnyChannel = None,
+    format: options.Format = None,
     time: options.Times = None,
+    labels: options.Labels = None,
+    label: options.Label = None,
     voices: options.VoiceCount = None,
     rttm: Annotated[Path | None, typer.Option(help="Write the voices' times as RTTM.")] = None,
     audacity: Annotated[Path | None, typer.Option(help="Write the voices' times as Audacity labels.")] = None,
@@ -27,24 +31,20 @@ def inspect(
     """Show format, hash, level, speech, noise and voices."""
     from earwitness.audio.labels import write_audacity, write_rttm
     from earwitness.base.workers import threaded
-    from earwitness.exhibit.reading import Exhibit
+    from earwitness.exhibit.guard import guarded
+    from earwitness.exhibit.selection import with_channel
     from earwitness.report.text import inspection_lines
-    from earwitness.speaker.inspect import Inspection
     from earwitness.speaker.inspect import inspect as run
 
     names = [str(each) for file in files for each in (walk([file])[0] if Path(file).is_dir() else [file])]
     if not names or (len(names) > 1 and (rttm or audacity)):
         raise UsageError("--rttm and --audacity take one recording" if names else f"{files[0]}: holds no files")
-    output.check_outputs(names, rttm, audacity)
-
-    def attempt(name: str) -> Inspection | AudioError:
-        try:
-            return run(Exhibit(name, channel, time, voices=voices))
-        except AudioError as error:
-            return error
-
+    output.check_outputs([*names, labels], rttm, audacity)
+    exhibits = options.exhibits(
+        names, track=track, format=format, time=time, labels=labels, label=label, voices=voices, batch=True
+    )
     refused = 0
-    for found in threaded(attempt, names):
+    for found in threaded(lambda exhibit: guarded(exhibit.title, run, exhibit), with_channel(exhibits, channel)):
         if isinstance(found, AudioError):
             refused += 1
             say(f"error: {found}", err=True)
@@ -52,7 +52,7 @@ def inspect(
         if as_json:
             output.say_json(found)
         else:
-            say("\n".join(inspection_lines(found)))
+            say(*inspection_lines(found))
         turns = {f"voice{voice.number}": voice.ranges for voice in found.voices}
         if rttm:
             write_rttm(rttm, found.file, turns)
@@ -67,14 +67,20 @@ def enhance(
     recording: Annotated[str, typer.Argument(metavar="IN")],
     out: Annotated[Path, typer.Argument(help="A .wav, .flac, .mp3 or .ogg file.")],
     method: Annotated[str, typer.Option(help="auto, ica, beamformer or autoencoder.")] = "auto",
-    channel: output.Channel = None,
+    track: options.Track = None,
+    channel: options.Channel = None,
+    format: options.Format = None,
     model: Annotated[Path | None, typer.Option(help="An autoencoder of your own.")] = None,
 ) -> None:
     """Write the speech without the noise, to listen to."""
     from earwitness.enhance.restore import enhance_speech as run
+    from earwitness.exhibit.losses import loss
 
-    result = run(recording, out, method=method, channel=channel, model=model)
-    say(f"{result.out}: {result.duration_s:.1f} s; {'; '.join(result.steps)}")
+    result = run(recording, out, method=method, channel=channel, model=model, track=track, format=format)
+    say(
+        f"{result.out}: {result.duration_s:.1f} s; {'; '.join(result.steps)}",
+        *(f"Damage in {recording}: {loss(each)}" for each in result.damage),
+    )
 
 
 def search(
@@ -86,7 +92,9 @@ def search(
     as_json: output.Json = False,
     report: output.Report = None,
     engine: options.EngineChoice = None,
-    channel: output.Channel = None,
+    track: options.Track = None,
+    channel: options.AnyChannel = None,
+    format: options.Format = None,
     time: options.Times = None,
     labels: options.Labels = None,
     label: options.Label = None,
@@ -95,6 +103,8 @@ def search(
     scheduler: output.Scheduler = None,
 ) -> None:
     """Rank an archive by a voice. Hits are leads, not evidence."""
+    from earwitness.exhibit.losses import losses
+    from earwitness.exhibit.selection import with_channel
     from earwitness.speaker.search.ranking import search as run
 
     if out and out.suffix.lower() in (".html", ".htm"):
@@ -102,7 +112,10 @@ def search(
     output.check_outputs([*recordings, folder, labels, engine], out, report=report)
     if index and index.resolve() in [path.resolve() for path in (out, report) if path]:
         raise UsageError(f"{index}: cannot be both the index and the list of hits")
-    wanted = options.exhibits(recordings, channel, time, labels, label, voice, None)
+    chosen = options.exhibits(
+        recordings, track=track, format=format, time=time, labels=labels, label=label, voice=voice
+    )
+    wanted = with_channel(chosen, channel)
     result = run([*wanted], folder, index=index, top=top, engine=engine, workers=workers, scheduler=scheduler)
     if as_json:
         output.say_json(result)
@@ -113,12 +126,16 @@ def search(
         from earwitness.report.speaker import write_search
 
         write_search(result, report, CaseDetails(command=output.command_line()))
+    for analysis in result.voice:
+        if analysis.damage:
+            say(f"damage in {analysis.facts.file}: {losses(analysis.damage)}", err=True)
     for each in result.skipped:
         say(f"not searched: {each.file}: {each.reason}", err=True)
     kinds = Counter(each.reason.startswith("is a duplicate") for each in result.skipped)
     say(
         f"Searched {result.recordings} recordings ({result.segments} segments) with {result.engine.name}; analysed "
-        f"{result.analysed} new files; left out {kinds[True]} duplicates and {kinds[False]} others.\n{result.caution}",
+        f"{result.analysed} new files; left out {kinds[True]} duplicates and {kinds[False]} others.",
+        result.caution,
         err=True,
     )
     if kinds[False]:

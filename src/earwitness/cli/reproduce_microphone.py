@@ -36,5 +36,5 @@ def microphone(
         ("Table 2: without denoising", found.table2),
         ("Table 3: with DnCNN, and the default method", found.table3),
     ):
-        say(f"\n{title}")
+        say("", title)
         say_table([column.name for column in fields(table[0])], [astuple(row) for row in table])

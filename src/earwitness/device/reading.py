@@ -1,68 +1,28 @@
-"""One channel of a recording, as a stream. Channels are never mixed: each may be a microphone of its own."""
+"""Running device work over many recordings, each read as one untreated channel."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from earwitness.audio.ranges import Ranges, merge
 from earwitness.audio.recording import Recording, Source
-from earwitness.audio.stream import BLOCK_SAMPLES, Audio, Facts
-from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.errors import AudioError, EarwitnessError, UsageError
 from earwitness.base.files import walk
 from earwitness.base.progress import track
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers, cores, threaded
-from earwitness.features.presence import Sound, runs
-from earwitness.features.quality import Conditions, Meter
-from earwitness.features.spectrum import FRAME_RATE
-
-DEAD_CHANNEL = 0.01  # power, as a share of the strongest channel's
-LEAST_SPEECH_S = 0.5
-PAUSE_S = 0.3  # a shorter one does not end a time range
+from earwitness.exhibit.guard import guarded
+from earwitness.exhibit.mono import Mono, on_first_usable
+from earwitness.exhibit.reader import Reader
+from earwitness.exhibit.selection import Exhibit, as_exhibit
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Sources: TypeAlias = Source | Iterable[Source]
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """A recording's facts, the `channel` used, counted from 1, and where and how it holds speech."""
-
-    facts: Facts
-    channel: int
-    conditions: Conditions
-    speech: Ranges
-
-
-class MonoAudio:
-    """The channel that the user chose; else the first that is alive where the recording's sound begins."""
-
-    def __init__(self, audio: Audio) -> None:
-        self.audio = audio
-        self._index: int | None = None
-
-    def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Array]:
-        """Yield the channel at 16 kHz, in the blocks of `Audio.blocks`."""
-        for block in self.audio.blocks(size):
-            if self._index is None and block.samples.shape[1] > 1 and (power := block.samples.var(0)).any():
-                self._index = int(np.argmax(power >= DEAD_CHANNEL * power.max()))
-            yield np.ascontiguousarray(block.samples[:, self._index or 0])
-
-    def exhibit(self, meter: Meter, speech: Iterable[tuple[float, float]], *, shortest_s: float) -> Exhibit:
-        """Describe the recording once it has been read, or refuse it if it is short, silent or without speech."""
-        facts, name = self.audio.facts, self.audio.name
-        if facts.duration_s < shortest_s:
-            raise AudioError(name, f"lasts {facts.duration_s:.1f} s, and {shortest_s:g} s are needed")
-        if meter.speech_frames < LEAST_SPEECH_S * FRAME_RATE:
-            silent = facts.peak_dbfs <= -200
-            raise AudioError(name, "is silent" if silent else "holds too little speech, by which a microphone is heard")
-        return Exhibit(facts, self.audio.channel or (self._index or 0) + 1, meter.conditions(), merge(speech, PAUSE_S))
+Sources: TypeAlias = Source | Exhibit | Iterable[Source | Exhibit]
 
 
 def read_signals(files: Sequence[Path]) -> list[Array]:
@@ -71,21 +31,10 @@ def read_signals(files: Sequence[Path]) -> list[Array]:
 
 
 def _signal(file: Path) -> Array:
-    signal = np.concatenate([np.zeros(0, np.float32), *MonoAudio(Audio(file)).blocks()])
+    signal = np.concatenate([np.zeros(0, np.float32), *Mono(Reader(Exhibit(file)), 1).blocks()])
     if not signal.any():
         raise AudioError(str(file), "is silent")
     return signal
-
-
-def speech_in(signal: Array, start_s: float) -> tuple[list[tuple[float, float]], Meter]:
-    """Return the times of speech in a signal that begins at `start_s`, and the measure of that speech."""
-    heard, meter = Sound(signal), Meter()
-    if not heard.presence.credible:
-        return [], meter
-    meter.add(heard, np.ones(len(heard.bands), bool))
-    return [
-        (start, end) for start, end in (start_s + runs(heard.presence.speech) / FRAME_RATE).round(2).tolist()
-    ], meter
 
 
 def in_order(task: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -93,38 +42,43 @@ def in_order(task: Callable[[Item], Result], items: Iterable[Item], threads: int
     return threaded(task, items, threads) if threads > 1 else map(task, items)
 
 
+def device_exhibit(source: Source | Exhibit, channel: int | None, track: int | None, format: str | None) -> Exhibit:
+    """Give a recording those of a call's choices that it does not make itself."""
+    own = as_exhibit(source)
+    if own.voice or own.voices:
+        raise UsageError(f"{own.title}: a device is judged on times, not on a voice; give the voice's ranges as times")
+    return replace(own, channel=own.channel or channel, track=own.track or track, format=own.format or format)
+
+
 def each_recording(
-    task: Callable[[Audio, int], Result],
+    task: Callable[[int, Mono], Result],
     refusal: Callable[[str, str], Result],
     sources: Sources,
     *,
-    channel: int | None,
+    choose: Callable[[Source | Exhibit], Exhibit],
     workers: Workers,
     description: str,
 ) -> list[Result]:
-    """Run `task(audio, threads)` on files, folders and arrays. What is refused gives `refusal(name, cause)`."""
-    lone = isinstance(sources, str | os.PathLike | Recording) or (
+    """Run `task(threads, mono)` on files, folders and arrays. What is refused gives `refusal(name, cause)`."""
+    lone = isinstance(sources, str | os.PathLike | Recording | Exhibit) or (
         isinstance(sources, tuple) and len(sources) == 2 and isinstance(sources[0], np.ndarray)
     )
-    listed: list[Source] = [sources] if lone else list(sources)  # type: ignore[arg-type, list-item]
-    audios, unlisted = [], []
-    for source in listed:
-        if isinstance(source, str | os.PathLike):
-            files, skipped = walk([source])
-            audios += [Audio(file.absolute(), channel=channel, name=str(file)) for file in files]
+    listed: list[Exhibit] = [*map(choose, [sources] if lone else sources)]  # type: ignore[arg-type]
+    exhibits, unlisted = [], []
+    for exhibit in listed:
+        if exhibit.path and os.path.isdir(exhibit.path):  # noqa: PTH112 - `Path.is_dir` raises where it may not look
+            files, skipped = walk([exhibit.path])
+            exhibits += [replace(exhibit, source=file, name=None).portable() for file in files]
             unlisted += [refusal(entry.file, entry.reason) for entry in skipped]
         else:
-            audios.append(Audio(source, channel=channel))
-    if not audios and not unlisted:
-        raise EarwitnessError(f"{listed[0]}: holds no files" if listed else "no recording was named")
-    threads = 1 if workers.scheduler else max((workers.count or cores()) // max(len(audios), 1), 1)
-    return [*workers.map(partial(_guarded, task, refusal, threads), audios, description), *unlisted]
+            exhibits.append(exhibit.portable())
+    if not exhibits and not unlisted:
+        raise EarwitnessError(f"{listed[0].title}: holds no files" if listed else "no recording was named")
+    threads = 1 if workers.scheduler else max((workers.count or cores()) // max(len(exhibits), 1), 1)
+    results = workers.map(partial(attempt, partial(task, threads)), exhibits, description)
+    return [*(refusal(each.name, each.cause) if isinstance(each, AudioError) else each for each in results), *unlisted]
 
 
-def _guarded(
-    task: Callable[[Audio, int], Result], refusal: Callable[[str, str], Result], threads: int, audio: Audio
-) -> Result:
-    try:
-        return task(audio, threads)
-    except AudioError as error:
-        return refusal(audio.name, error.cause)
+def attempt(task: Callable[[Mono], Result], exhibit: Exhibit) -> Result | AudioError:
+    """Run a task on one exhibit, and return its result or the file's problem."""
+    return guarded(exhibit.title, on_first_usable, Reader(exhibit), task)

@@ -4,26 +4,26 @@ Every choice rests on the recording itself: on how much of it the speech presenc
 known speaker plays no part in it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from earwitness.base.types import Array
 from earwitness.enhance.beamformer import extract_talker
 from earwitness.enhance.ica import independent_components
+from earwitness.enhance.parties import PARTY_FRAMES, find_parties
+from earwitness.enhance.treatment import Method, Treatment
 from earwitness.features.presence import Sound
 from earwitness.features.spectrum import BANDS, FFT_SIZE, SPEECH_HOP, nearest_bands, stft
 
 ONE_SIGNAL = 1e-4  # share of a channel's power that the other does not explain
 CODING_RESIDUE = 0.1  # the most of it that lossy coding may account for
-MONO = "one signal in all channels, treated as mono"
-BEAMFORMER = "the room beamformer"
+SECOND_TALKER_RESIDUE = 0.02  # the least of it that may be a second talker; less is mostly coding noise
 CLEAN_DB = 25  # above this SNR, separation has nothing to gain
 LEAST_GAIN = 0.01  # in clarity, to prefer a processed signal; smaller gains are within the measure's own error
-PARTY_FRAMES = 100  # of speech that is one channel's own
-PARTY_RATIO = 10  # in power, over the other channel
+LOST_RATIO = 10  # in power: speech that separation lowers by this much is lost
+TALKER_DB = 12  # an output of FastICA with this SNR is a talker; a crowd's is far lower
+ECHO_CORRELATION = 0.3  # between the levels of FastICA's outputs, from which they are one talker
 ECHOIC_DB = 12  # above this SNR, the beamformer distorts as much as it takes away
 CODING_COHERENCE = 0.1
 SPEECH_BINS = slice(8, 112)  # 250 to 3,500 Hz
@@ -34,39 +34,36 @@ SHORTEST = 16_000  # samples worth separating
 class TreatedChannel:
     """A sound to analyse, the `channel` (from 0) that it mostly comes from, and how it was got.
 
-    With one party on each channel, `own` marks the frames in which this channel is the louder.
+    With one party on each channel, `own` marks the frames that hold more than crosstalk from the others.
     """
 
     sound: Sound
     channel: int
-    method: str
+    method: Method
     own: Array | None = None
-    separated: bool = False
+
+    @property
+    def treatment(self) -> Treatment:
+        """What a result says of this."""
+        return Treatment(self.method, self.channel + 1 if self.method.names_channel else None)
 
 
 def treat_channels(samples: Array) -> list[TreatedChannel]:
     """Turn (samples, channels) into one sound, or into one for each party where each has a channel."""
     if samples.shape[1] == 1:
-        return [TreatedChannel(Sound(samples[:, 0]), 0, "")]
+        return [TreatedChannel(Sound(samples[:, 0]), 0, Method.MONO)]
     sounds = [Sound(np.ascontiguousarray(channel)) for channel in samples.T]
     loudest = int(np.argmax([sound.signal.std() for sound in sounds]))
     live = [index for index, sound in enumerate(sounds) if sound.signal.std() > 1e-4 * sounds[loudest].signal.std()]
     if len(live) < 2:
-        return [TreatedChannel(sounds[loudest], loudest, f"channel {loudest + 1} used: the rest are silent")]
+        return [TreatedChannel(sounds[loudest], loudest, Method.REST_SILENT)]
     if all(one_signal(sounds[index].signal, sounds[loudest].signal) for index in live):
-        return [TreatedChannel(sounds[loudest], loudest, MONO)]
+        return [TreatedChannel(sounds[loudest], loudest, Method.ONE_SIGNAL)]
     live.sort(key=lambda index: -clarity(sounds[index]))
-    parties = live[:1]
-    for index in live[1:]:
-        if all(_takes_turns(sounds[index], sounds[party]) for party in parties):
-            parties.append(index)
-    if len(parties) > 1:
-        louder = np.argmax([_levels(sounds[index]) for index in parties], axis=0)
-        return [
-            TreatedChannel(sounds[i], i, "one party on each channel", louder == parties.index(i))
-            for i in sorted(parties)
-        ]
-    return [_best_of_pair(sounds[live[0]], sounds[live[1]], live[0])]
+    if parties := find_parties([sounds[index] for index in live]):
+        found = (TreatedChannel(sound, live[place], Method.PARTIES, own) for place, (sound, own) in parties.items())
+        return sorted(found, key=lambda treated: treated.channel)
+    return _treat_pair(sounds[live[0]], sounds[live[1]], live[0], live[1])
 
 
 def clarity(sound: Sound) -> float:
@@ -87,29 +84,53 @@ def one_signal(one: Array, other: Array) -> bool:
 
 def ica_speech(pair: Array) -> Sound:
     """Return the output of FastICA that holds the speech."""
-    return max((Sound(np.ascontiguousarray(source)) for source in independent_components(pair).T), key=clarity)
+    return _ica_outputs(pair)[0]
 
 
-def _best_of_pair(better: Sound, other: Sound, channel: int) -> TreatedChannel:
-    best = TreatedChannel(
-        better, channel, f"channel {channel + 1} used: it is the clearest, and separation gained nothing"
-    )
+def _ica_outputs(pair: Array) -> list[Sound]:
+    """Return both outputs, the clearer first."""
+    outputs = [Sound(np.ascontiguousarray(source)) for source in independent_components(pair).T]
+    return sorted(outputs, key=lambda sound: -clarity(sound))
+
+
+def _treat_pair(better: Sound, other: Sound, channel: int, other_channel: int) -> list[TreatedChannel]:
+    best = TreatedChannel(better, channel, Method.CLEAREST)
     residue = _unexplained(other.signal, better.signal)
     if len(better.signal) < SHORTEST or residue < ONE_SIGNAL:
-        return best
+        return [best]
     pair = np.stack([better.signal, other.signal], 1)
 
-    def improved(method: str, separate: Callable[[Array], Sound], below_db: float) -> TreatedChannel:
-        if snr_db(best.sound) < below_db:
-            candidate = separate(pair)
-            if clarity(candidate) > clarity(best.sound) + LEAST_GAIN and _keeps_speech(candidate, better):
-                return TreatedChannel(candidate, channel, f"two microphones, separated by {method}", separated=True)
-        return best
+    def improved(method: Method, candidate: Sound) -> TreatedChannel:
+        gains = clarity(candidate) > clarity(best.sound) + LEAST_GAIN and _keeps_speech(candidate, better)
+        return TreatedChannel(candidate, channel, method) if gains else best
 
-    best = improved("FastICA", ica_speech, CLEAN_DB)
-    if not best.separated and residue < CODING_RESIDUE and _differ_by_coding(better, other):
-        return TreatedChannel(better, channel, MONO)
-    return improved(BEAMFORMER, partial(extract_talker, first=better), ECHOIC_DB)
+    noisy, unlike = snr_db(better) < CLEAN_DB, residue > SECOND_TALKER_RESIDUE
+    if noisy or unlike:  # two who talk at once can measure as clean speech
+        outputs = _ica_outputs(pair)
+        if unlike and _two_sources(*outputs) and (parties := find_parties(outputs)):
+            return _by_channel(list(parties.values()), {channel: better, other_channel: other})
+        best = improved(Method.FASTICA, outputs[0]) if noisy else best
+    if not best.method.separates and residue < CODING_RESIDUE and _differ_by_coding(better, other):
+        return [TreatedChannel(better, channel, Method.ONE_SIGNAL)]
+    return [improved(Method.BEAMFORMER, extract_talker(pair, better)) if snr_db(best.sound) < ECHOIC_DB else best]
+
+
+def _two_sources(one: Sound, other: Sound) -> bool:
+    """Tell whether FastICA's lesser output is a talker too, and not an echo, which rises and falls with the first."""
+    if snr_db(other) < TALKER_DB:
+        return False
+    first, second = (np.sqrt(sound.bands.sum(1)) for sound in (one, other))
+    return bool(np.corrcoef(first, second)[0, 1] < ECHO_CORRELATION)
+
+
+def _by_channel(talkers: list[tuple[Sound, Array]], channels: dict[int, Sound]) -> list[TreatedChannel]:
+    """Give each of two separated talkers the channel that favours it."""
+    order = sorted(channels)
+    low, high = (_unexplained(channels[index].signal, talkers[0][0].signal) for index in order)
+    return [
+        TreatedChannel(sound, index, Method.PARTIES, own)
+        for index, (sound, own) in zip(order, talkers if low < high else talkers[::-1], strict=True)
+    ]
 
 
 def _unexplained(signal: Array, by: Array) -> float:
@@ -142,21 +163,8 @@ def _levels(sound: Sound) -> Array:
     return relative
 
 
-def _takes_turns(one: Sound, other: Sound) -> bool:
-    """Tell whether each channel has clear speech at times when the other is far quieter."""
-    if min(one.presence.speech.sum(), other.presence.speech.sum()) < PARTY_FRAMES:
-        return False
-    if min(snr_db(one), snr_db(other)) < -3:
-        return False
-    first, second = _levels(one), _levels(other)
-    return all(
-        np.count_nonzero(sound.presence.speech & (own > PARTY_RATIO * rival) & (own > 0.02)) >= PARTY_FRAMES
-        for sound, own, rival in ((one, first, second), (other, second, first))
-    )
-
-
 def _keeps_speech(separated: Sound, channel: Sound) -> bool:
     """Tell whether speech that is plain in the channel is still there: a second talker must not vanish as noise."""
     before, after = _levels(channel), _levels(separated)
     plain = (channel.bands * channel.presence.share).sum(1) > 5 * channel.bands.shape[1] * channel.presence.noise
-    return bool(np.count_nonzero(plain & (before > 0.02) & (before > PARTY_RATIO * after)) < PARTY_FRAMES)
+    return bool(np.count_nonzero(plain & (before > 0.02) & (before > LOST_RATIO * after)) < PARTY_FRAMES)

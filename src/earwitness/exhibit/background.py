@@ -1,21 +1,23 @@
 """The noise of a case without its voice: the recording's own pauses, or else an imitation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from earwitness.audio.ranges import Ranges, within
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
-from earwitness.exhibit.reading import Passage
+from earwitness.exhibit.passages import Passage
 from earwitness.features.presence import runs, widen
-from earwitness.features.spectrum import BANDS, BIN_HZ, FFT_SIZE, SPEECH_HOP, nearest_bands, speech_spectra
+from earwitness.features.spectrum import BANDS, BIN_HZ, FFT_SIZE, FRAME_RATE, SPEECH_HOP, nearest_bands, speech_spectra
 from earwitness.simulate.filters import coloured
 from earwitness.simulate.noise import babble, shaped_noise
 
 PAUSE_LOG_ODDS = -2.0  # a frame above this may hold the voice
 GUARD_FRAMES = 15  # kept clear of any such frame
 SHORTEST_PAUSE_FRAMES = 15
+MOST_PAUSE_S = 120
 FADE = np.linspace(0, 1, 80, dtype=np.float32)
 IMITATION_SAMPLES = 40 * RATE
 CROWD_SPEEDS = (0.85, 1.15)  # at which the population's speakers are no longer themselves
@@ -57,6 +59,18 @@ class Background:
         swell = np.resize(levels / levels.max(), IMITATION_SAMPLES // SPEECH_HOP).repeat(SPEECH_HOP)
         noise: Array = (swell * sum(part / (part.std() + 1e-20) for part in parts)).astype(np.float32)
         return noise
+
+
+def background_of(passages: Iterable[Passage], track: int, channel: int | None, speech: Ranges) -> Background:
+    """Gather the noise of the passages that hold some `speech` of one track, and of one party's `channel` if given."""
+    background = Background()
+    for passage in passages:
+        own = passage.track == track and channel in (None, passage.treated.channel + 1)
+        if own and within(speech, (passage.start + np.arange(len(passage.allowed))) / FRAME_RATE).any():
+            background.add(passage)
+        if background.pause_s > MOST_PAUSE_S:
+            break
+    return background
 
 
 def _pauses(passage: Passage) -> list[Array]:

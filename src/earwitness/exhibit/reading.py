@@ -1,121 +1,113 @@
-"""A recording together with the user's choice of what in it to use, read as passages of speech."""
+"""The record of one reading of an exhibit, which comparisons, populations, devices and reports all use."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
-import numpy as np
+from earwitness.audio.damage import Damage, DamageKind
+from earwitness.audio.ranges import Ranges
+from earwitness.audio.stream import Facts
+from earwitness.base.errors import AudioError
+from earwitness.base.records import PRIVATE
+from earwitness.enhance.treatment import Method, Treatment
+from earwitness.exhibit.passages import near_speech
+from earwitness.exhibit.reader import Reader
+from earwitness.exhibit.selection import Exhibit
+from earwitness.features.quality import Conditions
+from earwitness.models.file import shipped_model
 
-from earwitness.audio.ranges import Ranges, merge, parse_ranges, within
-from earwitness.audio.recording import RATE, Source
-from earwitness.audio.stream import Audio, Block
-from earwitness.base.errors import AudioError, UsageError
-from earwitness.base.types import Array
-from earwitness.enhance.channels import TreatedChannel, treat_channels
-from earwitness.features.presence import Sound, runs, widen
-from earwitness.features.spectrum import FRAME_RATE, SPEECH_HOP
+__all__ = ["Exhibit", "Reading", "Track", "near_speech", "record"]
 
-MARGIN_FRAMES = 20  # kept on both sides of speech
-FEWEST_FRAMES = 20  # in a passage
+SILENT_DBFS = -200
+MONO = Treatment(Method.MONO)
+
+
+@dataclass(frozen=True)
+class Track:
+    """An audio track that was read. `repeated_s` is its speech that was left out, having been met already."""
+
+    facts: Facts
+    treatments: tuple[Treatment, ...]
+    repeated_s: float
+
+    def __str__(self) -> str:
+        parts = [*map(str, self.treatments)]
+        if self.repeated_s:
+            parts.append(f"{self.repeated_s:.1f} s of speech left out, as it repeats an earlier track or channel")
+        return "; ".join(parts) or "no speech in any channel"
 
 
 @dataclass(frozen=True, eq=False)
-class Exhibit:
-    """A source of audio, and which part of it to use. Without a choice, all of it is used.
+class Reading:
+    """What an exhibit holds. `facts` are those of the first of `tracks_read`; the rest covers them all.
 
-    `channel` and `voice` count from 1; voices are numbered as `inspect` lists them for the same choices. `times` is
-    text such as `1:05-2:30` or pairs of seconds. `voices` gives the number of voices, which is otherwise estimated.
+    `channels` says in words what was done with tracks and channels, and `channel` names the one used, if only one was.
+    `models` gives the SHA-256 of each model that the reading depends on. `reader` gives the audio again, for its
+    background, for a picture, or as it is stored; it is None for an array, which a batch must not hold on to.
     """
 
-    source: Source
-    channel: int | None = None
-    times: str | Sequence[tuple[float, float]] | None = None
-    voice: int | None = None
-    voices: int | None = None
-    name: str | None = None
+    facts: Facts
+    tracks_read: tuple[Track, ...]
+    channels: str
+    channel: int | None
+    chosen_times: Ranges | None
+    speech: Ranges
+    conditions: Conditions
+    damage: tuple[Damage, ...]
+    enhanced: bool
+    models: Mapping[str, str]
+    reader: Reader | None = field(repr=False, metadata=PRIVATE)
 
-    def __post_init__(self) -> None:
-        if any(number is not None and number < 1 for number in (self.channel, self.voice, self.voices)):
-            raise UsageError("channels and voices count from 1")
-
-    @property
-    def ranges(self) -> Ranges | None:
-        """The chosen times, merged."""
-        if self.times is None:
-            return None
-        return parse_ranges(self.times) if isinstance(self.times, str) else merge(self.times)
-
-
-def as_exhibit(source: Source | Exhibit) -> Exhibit:
-    """Wrap a bare source."""
-    return source if isinstance(source, Exhibit) else Exhibit(source)
-
-
-@dataclass(frozen=True, eq=False)
-class Passage:
-    """Up to 90 s of one sound. `start` counts frames; `selected` marks speech and its margins among `allowed`."""
-
-    start: int
-    treated: TreatedChannel
-    allowed: Array
-    selected: Array
+    def track(self, number: int) -> Track:
+        """Return one of the tracks that were read."""
+        return next(each for each in self.tracks_read if each.facts.track == number)
 
     @property
-    def sound(self) -> Sound:
-        """The signal and its frames."""
-        return self.treated.sound
+    def duration_s(self) -> float:
+        """The length of the longest track."""
+        return max(each.facts.duration_s for each in self.tracks_read)
 
-    def ranges(self, frames: Array) -> list[tuple[float, float]]:
-        """Return the times of the speech among some of this passage's frames."""
-        spans = (runs(frames & self.sound.presence.speech) + self.start) / FRAME_RATE
-        return [(start, end) for start, end in spans.tolist()]
-
-
-def near_speech(sound: Sound) -> Array:
-    """Mark the frames that an engine is given: none, in a sound of noise alone."""
-    return widen(sound.presence.speech & sound.presence.credible, MARGIN_FRAMES)
+    def emptiness(self) -> AudioError | None:
+        """Return the refusal for a recording in which there was nothing to listen to."""
+        if all(each.facts.peak_dbfs <= SILENT_DBFS for each in self.tracks_read):
+            return AudioError(self.facts.file, "is silent")
+        if self.chosen_times and self.chosen_times[0][0] >= self.duration_s:
+            return AudioError(self.facts.file, f"is {self.duration_s:.1f} s long, so the chosen times lie past its end")
+        return None
 
 
-class Passages:
-    """An exhibit's passages, as often as they are needed. A recording of one block is decoded only once."""
+def record(
+    reader: Reader,
+    treatments: Mapping[int, Iterable[Treatment]],
+    speech: Ranges,
+    conditions: Conditions,
+    repeated_s: Mapping[int, float] | None = None,
+) -> Reading:
+    """Describe an exhibit once the tracks in `treatments` have been read to their end."""
+    tracks = tuple(
+        _track(reader.audio(number).facts, own, (repeated_s or {}).get(number, 0)) for number, own in treatments.items()
+    )
+    facts = tracks[0].facts
+    used = {1 if each == MONO else each.channel for track in tracks for each in track.treatments}
+    prefix = {each.facts.track: f"track {each.facts.track}: " if facts.tracks > 1 else "" for each in tracks}
+    damage = [replace(d, detail=prefix[each.facts.track] + d.detail) for each in tracks for d in each.facts.damage]
+    damage += [
+        Damage(DamageKind.UNDECODABLE, 0, facts.duration_s, f"track {number} was left out: it {error.cause}")
+        for number, error in reader.unread.items()
+    ]
+    return Reading(
+        facts=facts,
+        tracks_read=tracks,
+        channels="; ".join(prefix[each.facts.track] + str(each) for each in tracks),
+        channel=used.pop() if len(used) == 1 else None,
+        chosen_times=reader.ranges,
+        speech=speech,
+        conditions=conditions,
+        damage=tuple(damage),
+        enhanced=reader.enhanced,
+        models={"speech detector": shipped_model("presence", "presence").sha256},
+        reader=reader if reader.exhibit.path else None,
+    )
 
-    def __init__(self, exhibit: Exhibit) -> None:
-        self.audio = Audio(exhibit.source, name=exhibit.name)
-        self.methods: dict[str, None] = {}
-        self._channel, self._ranges = exhibit.channel, exhibit.ranges
-        self._kept: list[Passage] | None = None
 
-    def __iter__(self) -> Iterator[Passage]:
-        if self._kept is None:
-            blocks = self.audio.blocks()
-            first = list(islice(blocks, 2))
-            if len(first) > 1:
-                return (passage for block in chain(first, blocks) for passage in self._passages(block))
-            self._kept = [passage for block in first for passage in self._passages(block)]
-        return iter(self._kept)
-
-    def _passages(self, block: Block) -> Iterator[Passage]:
-        samples, start = block.samples, block.start // SPEECH_HOP
-        count, channels = len(samples) // SPEECH_HOP, samples.shape[1]
-        if self._channel is not None and self._channel > channels > 1:
-            raise AudioError(self.audio.name, f"has {channels} channels, so there is no channel {self._channel}")
-        allowed = np.ones(count, bool)
-        if self._ranges is not None:
-            allowed = within(self._ranges, (start + np.arange(count) + 0.5) / FRAME_RATE)
-            if allowed.any():  # what lies outside the chosen times must not steer the separation or the level
-                low, high = np.flatnonzero(allowed)[[0, -1]]
-                allowed, start = allowed[low : high + 1], start + int(low)
-                samples = samples[low * SPEECH_HOP : (high + 1) * SPEECH_HOP] * allowed.repeat(SPEECH_HOP)[:, None]
-        if allowed.sum() < FEWEST_FRAMES or len(samples) < RATE // 5:
-            return
-        if self._channel is None or channels == 1:
-            found = treat_channels(samples)
-        else:
-            sound = Sound(np.ascontiguousarray(samples[:, self._channel - 1]))
-            found = [TreatedChannel(sound, self._channel - 1, f"channel {self._channel} used, as chosen")]
-        for treated in found:
-            own = allowed if treated.own is None else allowed & treated.own
-            selected = near_speech(treated.sound) & own
-            if selected.sum() >= FEWEST_FRAMES:
-                self.methods[treated.method or "mono"] = None
-                yield Passage(start, treated, own, selected)
+def _track(facts: Facts, treatments: Iterable[Treatment], repeated_s: float) -> Track:
+    return Track(facts, tuple(MONO if facts.channels == 1 else each for each in treatments), repeated_s)

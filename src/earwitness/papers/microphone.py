@@ -13,6 +13,7 @@ import numpy as np
 
 from earwitness.audio.recording import RATE
 from earwitness.base.errors import UsageError
+from earwitness.base.jobs import Job, running
 from earwitness.base.progress import track
 from earwitness.base.tables import write_table
 from earwitness.base.types import Array, PathLike
@@ -75,6 +76,7 @@ def reproduce_microphone(
     dncnn: PathLike | None = None,
     retrain_minutes: float | None = None,
     seed: int = 0,
+    job: Job | None = None,
 ) -> MicrophoneReproduction:
     """Run the experiments on `corpus`, or on `speech` through `microphones`, and write CSV and PNG into `out`.
 
@@ -83,11 +85,16 @@ def reproduce_microphone(
     if dncnn is not None and retrain_minutes is not None:
         raise UsageError("name a DnCNN model or retrain one, not both")
     graph = denoiser_graph("dncnn", dncnn)
-    data = load_corpus(corpus, speech, microphones)
     folder = Path(out)
-    folder.mkdir(parents=True, exist_ok=True)
-    if retrain_minutes is not None:
-        graph = retrain_dncnn([one for signals in data.train.values() for one in signals], retrain_minutes, folder)
+    with running(job):
+        data = load_corpus(corpus, speech, microphones)
+        folder.mkdir(parents=True, exist_ok=True)
+        if retrain_minutes is not None:
+            graph = retrain_dncnn([one for signals in data.train.values() for one in signals], retrain_minutes, folder)
+        return _experiments(data, graph, folder, seed)
+
+
+def _experiments(data: Corpus, graph: Array | None, folder: Path, seed: int) -> MicrophoneReproduction:
     denoisers = {name: denoiser(name, graph if name == "dncnn" else None) for name in DENOISERS}
 
     training, labels = _segments(data.train, math.inf, seed)

@@ -14,13 +14,14 @@ from earwitness.audio.recording import RATE
 from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError
 from earwitness.base.files import atomic
+from earwitness.base.jobs import Job, running
 from earwitness.base.progress import track
 from earwitness.base.tables import write_table
 from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import threaded
 from earwitness.enhance.channels import ica_speech, treat_channels
 from earwitness.evidence.metrics import eer_percent
-from earwitness.exhibit.reading import near_speech
+from earwitness.exhibit.passages import near_speech
 from earwitness.features.presence import Sound
 from earwitness.features.spectrum import SPEECH_HOP
 from earwitness.report.page import BLUE, INK, ORANGE, new_plot
@@ -69,12 +70,25 @@ def reproduce_speaker(
     train: PathLike | None = None,
     settings: IvectorSettings | None = None,
     seed: int = 0,
+    job: Job | None = None,
 ) -> SpeakerReproduction:
     """Enrol each clean session, and test 10 s of speech from every other one, mixed by equations 6 and 7.
 
     With `train`, the paper's system is trained on that corpus for each front end; without, the shipped `ivector`
     stands for the unwarped one.
     """
+    with running(job):
+        return _reproduce(speech, noise, out, train, settings, seed)
+
+
+def _reproduce(
+    speech: PathLike,
+    noise: PathLike,
+    out: PathLike,
+    train: PathLike | None,
+    settings: IvectorSettings | None,
+    seed: int,
+) -> SpeakerReproduction:
     population, noises, ours = load_population(speech), _noises(Path(noise)), load_engine()
     Path(out).mkdir(parents=True, exist_ok=True)
     papers: Mapping[str, Scorer] = (
@@ -132,16 +146,16 @@ def _enrol(systems: Mapping[str, Scorer], session: Sound) -> tuple[dict[str, Sam
 
 
 def _test(
-    systems: Mapping[str, Scorer], noises: list[Array], snr_db: int, seed: int, job: tuple[int, Array]
+    systems: Mapping[str, Scorer], noises: list[Array], snr_db: int, seed: int, test: tuple[int, Array]
 ) -> dict[str, Sample]:
-    rng, speech = np.random.default_rng([seed, job[0]]), job[1]
+    rng, speech = np.random.default_rng([seed, test[0]]), test[1]
     noise = noise_at_snr(speech, excerpt(noises[rng.integers(len(noises))], len(speech), rng), snr_db)
     pair = np.stack([speech + noise, speech + np.float32(SECOND_NOISE_GAIN) * noise], 1)
     plain, separated, ours = Sound(pair[:, 0]), ica_speech(pair), treat_channels(pair)[0].sound
-    tracks = {
+    sounds = {
         name: ours if name.startswith("earwitness") else separated if "ICA" in name else plain for name in systems
     }
-    return {name: _sample(systems[name], each, np.ones(len(each.power), bool)) for name, each in tracks.items()}
+    return {name: _sample(systems[name], each, np.ones(len(each.power), bool)) for name, each in sounds.items()}
 
 
 def _eer(population: Population, prints: list[Voiceprint], engine: Engine | None) -> float:

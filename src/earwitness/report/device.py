@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic, check_output
 from earwitness.base.types import PathLike
-from earwitness.device.channel import channel_model
 from earwitness.device.identify.identification import Identification, Identifications
 from earwitness.device.scan import changes as scan
 from earwitness.device.scan.changes import Scan, Scans
@@ -32,7 +31,7 @@ def write_device_report(found: Identifications | Scans, path: PathLike, details:
         confusions, axes = new_plot(3.5, 3.2)
         if found.model.validation:
             draw_confusions(axes, found.model)
-        context |= {"confusions": confusions, "network": channel_model().sha256}
+        context |= {"confusions": confusions, "network": found.model.classifier.network}
     write_page(path, template, details or CaseDetails(), inputs=[one.file for one in found.results], **context)
 
 
@@ -69,8 +68,8 @@ def _plot(one: Identification | Scan) -> Figure:
 
 def _spectrogram(one: Identification | Scan) -> Figure | None:
     """A result does not keep its audio, so a recording that came as an array has none."""
-    if not one.exhibit or one.exhibit.facts.container == "array":
+    if not (one.exhibit and one.exhibit.reader):
         return None
     return spectrogram(
-        one.file, one.exhibit.facts.duration_s, {"Speech": one.exhibit.speech}, channel=one.exhibit.channel
+        one.exhibit, one.exhibit.facts.track, {"Speech": one.exhibit.speech}, channel=one.exhibit.channel
     )

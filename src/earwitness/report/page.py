@@ -14,6 +14,7 @@ from earwitness.audio.ranges import describe
 from earwitness.base.files import check_output, write_text
 from earwitness.base.records import versions
 from earwitness.base.types import PathLike
+from earwitness.exhibit.losses import loss, losses
 
 BLUE, ORANGE, INK, GREY = "#1f5fa8", "#c9590b", "#1a1a1a", "#8a8a8a"  # told apart in grey and by the colour-blind
 DOTS_PER_INCH = 150
@@ -65,5 +66,5 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"picture": picture, "times": describe}
+    environment.filters |= {"picture": picture, "times": describe, "loss": loss, "losses": losses}
     write_text(path, environment.get_template(template).render(details=details, versions=versions(), **context))

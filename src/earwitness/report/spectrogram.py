@@ -6,28 +6,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from earwitness.audio.ranges import Ranges
-from earwitness.audio.recording import RATE, Source, decibels
-from earwitness.audio.stream import Audio
-from earwitness.features.spectrum import FRAME_RATE, speech_spectra
+from earwitness.audio.recording import RATE
+from earwitness.exhibit.overview import overview_db
+from earwitness.exhibit.reading import Reading
 from earwitness.report.page import BLUE, GREY, ORANGE, new_plot
 
-COLUMNS = 1_000
 RANGE_DB = 70
 
 
-def spectrogram(
-    source: Source, duration_s: float, marks: Mapping[str, Ranges] | None = None, *, channel: int | None = None
-) -> Figure:
-    """Draw one channel, or the summed power of all, with a named bar for each entry of `marks`."""
-    step = max(1, round(duration_s * FRAME_RATE / COLUMNS))
-    columns, rest = [], np.zeros((0, 257), np.float32)
-    for block in Audio(source, channel=channel).blocks():
-        power = np.concatenate([rest, np.sum([speech_spectra(signal) for signal in block.samples.T], 0)])
-        whole = len(power) // step * step
-        columns.append(power[:whole].reshape(-1, step, 257).mean(1))
-        rest = power[whole:]
-    levels = decibels(np.concatenate(columns).T)
-    marks = marks or {}
+def spectrogram(reading: Reading, track: int, marks: Mapping[str, Ranges], *, channel: int | None = None) -> Figure:
+    """Draw one channel of a track, or the summed power of all, with a named bar for each entry of `marks`."""
+    assert reading.reader is not None
+    levels, duration_s = overview_db(reading.reader, track, channel), reading.track(track).facts.duration_s
     figure, axes = new_plot(7.2, 1.65 + 0.15 * len(marks))
     top_khz, loudest = RATE / 2000, np.percentile(levels, 99.9)
     extent = (0, duration_s, 0, top_khz)

@@ -4,6 +4,7 @@ from earwitness.audio.ranges import describe
 from earwitness.audio.stream import Facts
 from earwitness.evidence.validation import Validation
 from earwitness.evidence.verbal import ratio_text, times, verbal
+from earwitness.exhibit.losses import loss, losses
 from earwitness.features.quality import Conditions
 from earwitness.speaker.compare import Comparison
 from earwitness.speaker.diarisation.voices import Analysis
@@ -60,12 +61,12 @@ def figures(validation: Validation) -> str:
 
 def comparison_lines(result: Comparison) -> list[str]:
     """Write a comparison for the terminal."""
-    lines = [line for finding in result.findings for line in (*_finding(finding, len(result.findings) > 1), "")]
+    lines = [line for finding in result.findings for line in (*_finding(finding, result), "")]
     lines += [_field("Same speaker", result.propositions.same), _field("Different", result.propositions.different)]
     for analysis, number in zip(result.known, result.known_voices, strict=True):
-        lines.append(_field("Known", _exhibit(analysis, number)))
+        lines += _exhibit("Known", analysis, number)
     only = result.findings[0].voice.number if len(result.findings) == 1 else None
-    lines.append(_field("Questioned", _exhibit(result.questioned, only)))
+    lines += _exhibit("Questioned", result.questioned, only)
     lines += [_field("Population", population(f.validation)) for f in result.findings if f.validation][:1]
     lines.append(_field("Engine", f"{result.engine.name}, SHA-256 {result.engine.sha256[:16]}"))
     return [*lines, "", *result.notes, NOT_IDENTITY]
@@ -76,18 +77,16 @@ def inspection_lines(found: Inspection) -> list[str]:
     speech = f"{found.net_speech_s:.1f} s net"
     if found.snr_db is not None and found.bandwidth_hz is not None:
         speech += f", {_noise_and_band(found.snr_db, found.bandwidth_hz)}"
-    fields = [
-        ("Format", stored_as(found)),
-        ("SHA-256", found.sha256),
-        ("Channels", f"{found.channels} ({found.channel_use})"),
-        ("Level", level(found)),
-        ("Speech", speech),
-    ]
+    fields = [("SHA-256", found.sha256)]
+    for track in found.tracks_read:
+        facts = track.facts
+        fields += [("Track", f"{facts.track} of {facts.tracks}")] if facts.tracks > 1 else []
+        fields += [("Format", stored_as(facts)), ("Channels", f"{facts.channels} ({track})"), ("Level", level(facts))]
+    fields += [("Damage", loss(each)) for each in found.damage]
+    fields.append(("Speech", speech))
     for voice in found.voices:
-        where = f" on channel {voice.channel}" if voice.channel else ""
-        fields.append(
-            (f"Voice {voice.number}", f"{voice.conditions.net_speech_s:.1f} s{where}: {describe(voice.ranges, 8)}")
-        )
+        amount = f"{voice.conditions.net_speech_s:.1f} s{voice.place(found.tracks)}"
+        fields.append((f"Voice {voice.number}", f"{amount}: {describe(voice.ranges, 8)}"))
     fields += [("Not comparable", found.unfit)] if found.unfit else []
     return [found.file, *(f"  {_field(name, text)}" for name, text in fields)]
 
@@ -100,9 +99,10 @@ def _field(name: str, text: str) -> str:
     return f"{name + ':':16}{text}"
 
 
-def _finding(finding: Finding, several: bool) -> list[str]:
-    voice = finding.voice
-    lines = [f"Voice {voice.number}, at {describe(voice.ranges, 4)}: {conditions(voice.conditions)}"] if several else []
+def _finding(finding: Finding, result: Comparison) -> list[str]:
+    voice, several = finding.voice, len(result.findings) > 1
+    name = f"Voice {voice.number}{voice.place(result.questioned.facts.tracks)}"
+    lines = [f"{name}, at {describe(voice.ranges, 4)}: {conditions(voice.conditions)}"] if several else []
     if finding.log10_lr is None:
         lines.append(f"No ratio: {finding.problem}.")
     else:
@@ -116,11 +116,14 @@ def _finding(finding: Finding, several: bool) -> list[str]:
     return [*lines, *finding.notes]
 
 
-def _exhibit(analysis: Analysis, number: int | None) -> str:
+def _exhibit(role: str, analysis: Analysis, number: int | None) -> list[str]:
     parts = [analysis.facts.file]
     if analysis.voices_found > 1:
-        parts.append(f"voice {number} of {analysis.voices_found}" if number else f"{analysis.voices_found} voices")
+        place = analysis.voices[number - 1].place(analysis.facts.tracks) if number else ""
+        parts.append(
+            f"voice {number} of {analysis.voices_found}{place}" if number else f"{analysis.voices_found} voices"
+        )
     parts.append(conditions(analysis.voices[number - 1].conditions if number else analysis.conditions))
     parts += [f"times {describe(analysis.chosen_times, 3)}"] if analysis.chosen_times else []
-    parts += [analysis.channels] if analysis.facts.channels > 1 else []
-    return "; ".join(parts)
+    parts += [analysis.channels] if analysis.facts.channels > 1 or analysis.facts.tracks > 1 else []
+    return [_field(role, "; ".join(parts)), *([_field("  Damage", losses(analysis.damage))] if analysis.damage else [])]

@@ -1,22 +1,26 @@
 """Comparing a questioned recording with one or more of a known speaker."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
 from earwitness.audio.recording import Source
 from earwitness.base.errors import AudioError, UsageError
+from earwitness.base.jobs import Job, running
 from earwitness.base.records import PRIVATE
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers
 from earwitness.evidence.verbal import ratio_text, verbal
 from earwitness.exhibit.envelope import same_audio
-from earwitness.exhibit.reading import Exhibit, as_exhibit
+from earwitness.exhibit.guard import or_raise
+from earwitness.exhibit.passages import Passages
+from earwitness.exhibit.reader import Reader
+from earwitness.exhibit.selection import Exhibit, as_exhibit
 from earwitness.speaker.diarisation.voices import Analysis
 from earwitness.speaker.engines.engine import Engine, EngineIdentity, load_engine
-from earwitness.speaker.extraction import Extraction, Request, extract
+from earwitness.speaker.extraction import Extraction, Request, extract, extract_case
 from earwitness.speaker.finding import Finding, built_in_finding
 from earwitness.speaker.population.casework import Case, measured_target
 from earwitness.speaker.population.conditions import Setting
@@ -61,6 +65,7 @@ def compare(
     where: Mapping[str, str] | None = None,
     known_setting: Setting | None = None,
     questioned_setting: Setting | None = None,
+    job: Job | None = None,
 ) -> Comparison:
     """Weigh the evidence that the known speaker is the one in the questioned recording, for each voice in it.
 
@@ -69,22 +74,26 @@ def compare(
 
     Raises `AudioError` where a recording cannot support a result.
     """
-    exhibits = known_exhibits(known)
+    exhibits = (*known_exhibits(known), as_exhibit(questioned))
     if population is None and (where or known_setting or questioned_setting):
         raise UsageError("a filter or stated conditions apply to a population; name one with --population")
-    loaded = load_engine(engine)
-    asked, *knowns = _extract_case(loaded, as_exhibit(questioned), exhibits)
-    speakers = [each.only_voice(CHOOSE_KNOWN) for each in knowns]
-    _refuse_shared_audio([asked, *knowns])
-    if population is None:
-        findings = [built_in_finding(loaded, speakers, voice) for voice in asked.voices]
-    else:
-        case = Case(loaded, load_population(population, where), [asked, *knowns])
-        known_target = measured_target(exhibits, knowns, speakers, case.population).overridden(known_setting)
-        findings = []
-        for voice in asked.voices:
-            target = measured_target([as_exhibit(questioned)], [asked], [voice], case.population)
-            findings.append(case.finding(speakers, voice, known_target, target.overridden(questioned_setting)))
+    loaded, passages = load_engine(engine), [Passages(Reader(each, keep=True)) for each in exhibits]
+    with running(job):
+        asked, *knowns = _extract_sides(loaded, passages[-1], passages[:-1])
+        speakers = [each.only_voice(CHOOSE_KNOWN) for each in knowns]
+        _refuse_shared_audio(asked, knowns)
+        if population is None:
+            findings = [built_in_finding(loaded, speakers, voice) for voice in asked.voices]
+        else:
+            case = Case(loaded, load_population(population, where), [asked, *knowns])
+            known_target = measured_target(passages[:-1], knowns, speakers, case.population).overridden(known_setting)
+            targets = {
+                voice: measured_target(passages[-1:], [asked], [voice], case.population).overridden(questioned_setting)
+                for voice in asked.voices
+                if voice.print
+            }
+            findings = case.findings(speakers, asked.voices, known_target, targets)
+    analyses = [replace(each.analysis, reader=own.reader) for each, own in zip([*knowns, asked], passages, strict=True)]
     only = findings[0].log10_lr if len(findings) == 1 else None
     return Comparison(
         log10_lr=only,
@@ -92,12 +101,12 @@ def compare(
         verbal=None if only is None else verbal(only),
         propositions=Propositions(),
         findings=tuple(findings),
-        known=tuple(each.analysis for each in knowns),
+        known=tuple(analyses[:-1]),
         known_voices=tuple(speaker.voice.number for speaker in speakers),
-        questioned=asked.analysis,
+        questioned=analyses[-1],
         engine=loaded.identity,
         notes=(*_several_voices(len(findings)), *_doubts(loaded, knowns)),
-        exhibits=(*exhibits, as_exhibit(questioned)),
+        exhibits=exhibits,
     )
 
 
@@ -109,20 +118,16 @@ def known_exhibits(known: Source | Exhibit | list[Source | Exhibit]) -> list[Exh
 
 
 def accepted(engine: Engine, requests: Sequence[Request]) -> list[Extraction]:
-    """Examine exhibits, and raise the first refusal."""
-    results = list(extract(engine, requests, Workers()))
-    for result in results:
-        if isinstance(result, AudioError):
-            raise result
-    return [result for result in results if isinstance(result, Extraction)]
+    """Extract exhibits, and raise the first refusal."""
+    return [or_raise(result) for result in list(extract(engine, requests, Workers()))]
 
 
-def _extract_case(engine: Engine, questioned: Exhibit, knowns: list[Exhibit]) -> list[Extraction]:
-    """Examine all at once, and the known ones again in the rarer case that a questioned voice has a narrow band."""
-    asked, *plain = accepted(engine, [Request(each) for each in (questioned, *knowns)])
+def _extract_sides(engine: Engine, questioned: Passages, knowns: list[Passages]) -> list[Extraction]:
+    """Extract all at once, and the known ones again in the rarer case that a questioned voice has a narrow band."""
+    asked, *plain = extract_case(engine, [questioned, *knowns])
     if not any(voice.voice.conditions.narrow for voice in asked.voices):
         return [asked, *plain]
-    return [asked, *accepted(engine, [Request(each, telephone=True) for each in knowns])]
+    return [asked, *extract_case(engine, knowns, telephone=True)]
 
 
 def shared_audio(one: Extraction, other: Extraction) -> AudioError | None:
@@ -136,10 +141,22 @@ def shared_audio(one: Extraction, other: Extraction) -> AudioError | None:
     return None
 
 
-def _refuse_shared_audio(exhibits: list[Extraction]) -> None:
-    for one, other in combinations(exhibits, 2):
-        if refusal := shared_audio(one, other):
-            raise refusal
+def one_session(asked: Extraction, known: Extraction) -> AudioError | None:
+    """Return the refusal for two sides that come from one file, whatever times, tracks, channels or voices of it."""
+    if asked.analysis.facts.sha256 != known.analysis.facts.sha256:
+        return None
+    return shared_audio(asked, known) or AudioError(
+        asked.analysis.facts.file,
+        f"is the same file as {known.analysis.facts.file}; its parts share a session, a room and a device, and the "
+        "ratio holds only across sessions, so two recordings are needed",
+    )
+
+
+def _refuse_shared_audio(asked: Extraction, knowns: list[Extraction]) -> None:
+    """Parts of one file may be joined on the known side, as long as they do not overlap."""
+    refusals = [one_session(asked, known) for known in knowns]
+    for refusal in filter(None, [*refusals, *(shared_audio(*pair) for pair in combinations([asked, *knowns], 2))]):
+        raise refusal
 
 
 def _several_voices(count: int) -> list[str]:

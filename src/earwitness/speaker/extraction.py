@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from earwitness.audio.ranges import describe
-from earwitness.audio.recording import Recording
 from earwitness.base.errors import AudioError
-from earwitness.base.workers import Workers, chunks, cores
-from earwitness.exhibit.reading import Exhibit
-from earwitness.speaker.diarisation.voices import Analysis, Part, Voice, analyse, no_speech
+from earwitness.base.progress import track
+from earwitness.base.workers import MOST_THREADS, Workers, chunks, cores, threaded
+from earwitness.exhibit.guard import guarded, or_raise
+from earwitness.exhibit.passages import Passages
+from earwitness.exhibit.reader import Reader
+from earwitness.exhibit.selection import Exhibit
+from earwitness.speaker.diarisation.voices import Analysis, Part, Sample, Voice, analyse, no_speech
 from earwitness.speaker.engines.engine import Engine, load_engine
 from earwitness.speaker.voiceprint import Voiceprint, voiceprints
 
@@ -59,7 +61,10 @@ class Extraction:
     def only_voice(self, how_to_choose: str) -> EmbeddedVoice:
         """Return the one voice, or refuse to blend several."""
         if len(self.voices) > 1:
-            listed = "; ".join(f"{each.voice.number} at {describe(each.voice.ranges, 2)}" for each in self.voices)
+            listed = "; ".join(
+                f"{each.voice.number}{each.voice.place(self.analysis.facts.tracks)} at {describe(each.voice.ranges, 2)}"
+                for each in self.voices
+            )
             raise AudioError(self.analysis.facts.file, f"holds {len(self.voices)} voices ({listed}); {how_to_choose}")
         return self.voices[0]
 
@@ -68,43 +73,49 @@ def extract(engine: Engine, requests: Sequence[Request], workers: Workers) -> It
     """Yield each request's result or refusal, in order."""
     size = int(np.clip(len(requests) // (2 * (workers.count or cores())), 1, BATCH))
     task = partial(_extract_batch, engine.reference)
-    for batch in workers.map(task, chunks(map(_portable, requests), size), "Analysing"):
+    portable = [replace(request, exhibit=request.exhibit.portable()) for request in requests]
+    for batch in workers.map(task, chunks(portable, size), "Analysing"):
         yield from batch
 
 
-def _portable(request: Request) -> Request:
-    """Make a path absolute, since a worker may have another working folder, and keep the name as typed."""
-    exhibit = request.exhibit
-    if isinstance(exhibit.source, Recording | tuple):
-        return request
-    moved = replace(exhibit, source=Path(exhibit.source).absolute(), name=exhibit.name or str(exhibit.source))
-    return replace(request, exhibit=moved)
+def extract_case(engine: Engine, exhibits: Sequence[Passages], *, telephone: bool = False) -> list[Extraction]:
+    """Extract a few exhibits in this process, so that their audio can be used again. Raises the first refusal."""
+
+    def one(passages: Passages) -> Extraction:
+        draft = _draft(engine, passages, telephone=telephone)
+        return _embedded(draft, _prints(engine, [draft]))
+
+    results = threaded(lambda each: guarded(each.reader.name, one, each), exhibits, min(cores(), MOST_THREADS))
+    return [or_raise(result) for result in list(track(results, "Analysing", len(exhibits)))]
+
+
+@dataclass(frozen=True, eq=False)
+class _Draft:
+    analysis: Analysis
+    chosen: list[tuple[Voice, Part]]
 
 
 def _extract_batch(reference: str, requests: list[Request]) -> list[Extraction | AudioError]:
     engine = load_engine(reference)
-    drafts: list[tuple[Analysis, list[tuple[Voice, Part]]] | AudioError] = []
-    for request in requests:
-        try:
-            drafts.append(_draft(engine, request))
-        except AudioError as error:
-            drafts.append(AudioError(error.name, error.cause))  # without the traceback, which holds the audio
-    parts = [part for draft in drafts if isinstance(draft, tuple) for _, part in draft[1] if not part.sample.shortfall]
-    samples = [sample for part in parts for sample in (part.sample, part.telephone) if sample and not sample.shortfall]
-    prints = dict(zip(samples, voiceprints(engine, samples), strict=True))
 
-    def embedded(voice: Voice, part: Part) -> EmbeddedVoice:
-        narrow = prints.get(part.telephone) if part.telephone else None
-        return EmbeddedVoice(voice, prints.get(part.sample), narrow, part.sample.shortfall)
+    def draft(request: Request) -> _Draft:
+        passages = Passages(Reader(request.exhibit))
+        return _draft(engine, passages, telephone=request.telephone, by_passage=request.by_passage)
 
-    return [d if isinstance(d, AudioError) else Extraction(d[0], tuple(embedded(*v) for v in d[1])) for d in drafts]
+    drafts = [guarded(request.exhibit.title, draft, request) for request in requests]
+    together = guarded("the batch", _prints, engine, [each for each in drafts if isinstance(each, _Draft)])
+
+    def finished(own: _Draft) -> Extraction:
+        """Where the batch failed, find whose fault it was."""
+        return _embedded(own, _prints(engine, [own]) if isinstance(together, AudioError) else together)
+
+    return [d if isinstance(d, AudioError) else guarded(d.analysis.facts.file, finished, d) for d in drafts]
 
 
-def _draft(engine: Engine, request: Request) -> tuple[Analysis, list[tuple[Voice, Part]]]:
-    analysis, parts = analyse(
-        request.exhibit, engine.extractor, telephone=request.telephone, by_passage=request.by_passage
-    )
-    name, wanted = analysis.facts.file, request.exhibit.voice
+def _draft(engine: Engine, passages: Passages, *, telephone: bool, by_passage: bool = False) -> _Draft:
+    analysis, parts = analyse(passages, engine.extractor, telephone=telephone, by_passage=by_passage)
+    name, wanted = analysis.facts.file, passages.reader.exhibit.voice
+    passages.reader.refuse_enhanced()
     if not parts:
         raise no_speech(analysis)
     chosen = [pair for pair in zip(analysis.voices, parts, strict=True) if wanted in (None, pair[0].number)]
@@ -113,4 +124,18 @@ def _draft(engine: Engine, request: Request) -> tuple[Analysis, list[tuple[Voice
     shortfalls = [part.sample.shortfall for _, part in chosen]
     if all(shortfalls):
         raise AudioError(name, str(shortfalls[0]))
-    return analysis, chosen
+    return _Draft(analysis, chosen)
+
+
+def _prints(engine: Engine, drafts: Sequence[_Draft]) -> dict[Sample, Voiceprint]:
+    parts = [part for draft in drafts for _, part in draft.chosen if not part.sample.shortfall]
+    samples = [sample for part in parts for sample in (part.sample, part.telephone) if sample and not sample.shortfall]
+    return dict(zip(samples, voiceprints(engine, samples), strict=True))
+
+
+def _embedded(draft: _Draft, prints: dict[Sample, Voiceprint]) -> Extraction:
+    def embedded(voice: Voice, part: Part) -> EmbeddedVoice:
+        narrow = prints.get(part.telephone) if part.telephone else None
+        return EmbeddedVoice(voice, prints.get(part.sample), narrow, part.sample.shortfall)
+
+    return Extraction(draft.analysis, tuple(embedded(*pair) for pair in draft.chosen))

@@ -8,32 +8,37 @@ from pathlib import Path
 
 import numpy as np
 
+from earwitness.audio.damage import Damage
 from earwitness.audio.ranges import parse_ranges
 from earwitness.audio.recording import Recording, Source
 from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError, EarwitnessError, UsageError
+from earwitness.base.jobs import Job, running
 from earwitness.base.tables import Row, as_number, read_table
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers
-from earwitness.exhibit.reading import Exhibit, as_exhibit
-from earwitness.speaker.compare import shared_audio
+from earwitness.exhibit.selection import Exhibit, as_exhibit, with_channel
+from earwitness.speaker.compare import one_session, shared_audio
 from earwitness.speaker.engines.engine import Engine, EngineIdentity, load_engine
 from earwitness.speaker.extraction import Extraction, Request, extract
 from earwitness.speaker.voiceprint import Voiceprint, needs_telephone, weigh
 
 SIDES = ("known", "questioned")
+CHOICES = ("channel", "time", "voice", "track", "format")
 Pair = tuple[Exhibit, Exhibit]
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """One pair, named as typed. A refused pair has a `problem` and no numbers."""
+    """One pair, named as typed. A refused pair has a `problem` and no numbers. Each side has its file's damage."""
 
     known: str
     questioned: str
     score: float | None = None
     log10_lr: float | None = None
     problem: str | None = None
+    known_damage: tuple[Damage, ...] = ()
+    questioned_damage: tuple[Damage, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,10 +57,14 @@ def score(
     voices: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    track: int | None = None,
+    format: str | None = None,
+    job: Job | None = None,
 ) -> Scores:
     """Score (known, questioned) pairs, or a table with those two columns whose paths are relative to it.
 
-    `channel` and `voices` apply to every recording that has no such choice of its own.
+    `voices`, `track` and `format` apply to every recording that has no such choice of its own, and `channel` to those
+    of them that have several.
     """
     pairs = (
         read_trials(trials) if isinstance(trials, str | os.PathLike) else [(_named(a), _named(b)) for a, b in trials]
@@ -66,26 +75,31 @@ def score(
     exhibits: list[Exhibit] = []
     for exhibit in (each for pair in pairs for each in pair):
         if places.setdefault(keys[id(exhibit)], len(exhibits)) == len(exhibits):
-            exhibits.append(replace(exhibit, channel=exhibit.channel or channel, voices=exhibit.voices or voices))
+            own = replace(exhibit, voices=exhibit.voices or voices, track=exhibit.track or track)
+            exhibits.append(replace(own, format=exhibit.format or format))
     numbered = [(places[keys[id(known)]], places[keys[id(asked)]]) for known, asked in pairs]
-    results = _extract_all(loaded, exhibits, numbered, Workers(workers, scheduler))
-    rows = zip(pairs, _weigh_all(loaded, results, numbered), strict=True)
-    return Scores(tuple(Trial(str(a.name), str(b.name), *values) for (a, b), values in rows), loaded.identity)
+    with running(job):
+        results = _extract_all(loaded, with_channel(exhibits, channel), numbered, Workers(workers, scheduler))
+    damage = {place: each.analysis.damage if isinstance(each, Extraction) else () for place, each in results.items()}
+    rows = zip(pairs, _weigh_all(loaded, results, numbered), numbered, strict=True)
+    scored = (Trial(a.title, b.title, *values, damage[known], damage[asked]) for (a, b), values, (known, asked) in rows)
+    return Scores(tuple(scored), loaded.identity)
 
 
 def read_trials(path: PathLike) -> list[Pair]:
-    """Read a trial list. Optional columns, for either side: `known_channel`, `known_time`, `known_voice`."""
+    """Read a trial list. Optional columns, for either side: `known_channel`, `_time`, `_voice`, `_track`, `_format`."""
 
     @cache
-    def exhibit(name: str, channel: str, times: str, voice: str) -> Exhibit:
+    def exhibit(name: str, channel: str, times: str, voice: str, track: str, format: str) -> Exhibit:
         if not name:
             raise UsageError("a file name is missing")
-        if wrong := [text for text in (channel, voice) if text and not as_number(text).is_integer()]:
-            raise UsageError(f"a channel or a voice must be a whole number, not {wrong[0]!r}")
+        if wrong := [text for text in (channel, voice, track) if text and not as_number(text).is_integer()]:
+            raise UsageError(f"a track, a channel or a voice must be a whole number, not {wrong[0]!r}")
         file = Path(path).parent / name
         file = file if file.exists() else Path(path).parent / name.replace("\\", "/")  # a list typed on Windows
-        numbers = [int(as_number(text)) if text else None for text in (channel, voice)]
-        return Exhibit(file, numbers[0], parse_ranges(times) if times else None, numbers[1], name=name)
+        numbers = [int(as_number(text)) if text else None for text in (channel, voice, track)]
+        ranges = parse_ranges(times) if times else None
+        return Exhibit(file, numbers[0], ranges, numbers[1], name=name, track=numbers[2], format=format or None)
 
     def pair(row: Row) -> Pair:
         try:
@@ -94,7 +108,7 @@ def read_trials(path: PathLike) -> list[Pair]:
             raise EarwitnessError(f"{row.place}: {error}") from error
         return known, asked
 
-    columns = [(side, f"{side}_channel", f"{side}_time", f"{side}_voice") for side in SIDES]
+    columns = [(side, *(f"{side}_{choice}" for choice in CHOICES)) for side in SIDES]
     pairs = [pair(row) for row in read_table(path, SIDES)]
     if not pairs:
         raise EarwitnessError(f"{path}: lists no pairs")
@@ -104,19 +118,19 @@ def read_trials(path: PathLike) -> list[Pair]:
 def _named(source: Source | Exhibit) -> Exhibit:
     """Give an exhibit the name that its results are to carry."""
     exhibit = as_exhibit(source)
-    return exhibit if exhibit.name else replace(exhibit, name=Audio(exhibit.source).name)
+    return exhibit if exhibit.name else replace(exhibit, name=exhibit.title)
 
 
 def _key(exhibit: Exhibit) -> object:
     inner = Audio(exhibit.source).source
     source = (id(inner.samples), inner.sample_rate) if isinstance(inner, Recording) else inner.absolute()
-    return source, exhibit.channel, exhibit.ranges, exhibit.voice, exhibit.voices
+    return source, exhibit.channel, exhibit.ranges, exhibit.voice, exhibit.voices, exhibit.track, exhibit.format
 
 
 def _extract_all(
     engine: Engine, exhibits: list[Exhibit], pairs: list[tuple[int, int]], workers: Workers
 ) -> dict[int, Extraction | AudioError]:
-    """Take the questioned files first, since their bands decide how the known ones are heard."""
+    """Take the questioned files first, since their bands decide whether the known ones pass through a telephone."""
     asked = sorted({place for _, place in pairs})
     results = dict(zip(asked, extract(engine, [Request(exhibits[place]) for place in asked], workers), strict=True))
     bands = {place: r.voices[0].voice.conditions for place, r in results.items() if isinstance(r, Extraction)}
@@ -152,6 +166,7 @@ def _weigh_all(
     if usable:
         weighed = weigh(engine, list(prints), *np.array(sides).T)
         for index, mean, log10_lr in zip(usable, weighed.score.tolist(), weighed.log10_lr.tolist(), strict=True):
-            refusal = shared_audio(*(extractions[place] for place in pairs[index][::-1])) if log10_lr >= 0 else None
+            both = [extractions[place] for place in pairs[index][::-1]]
+            refusal = one_session(*both) or (shared_audio(*both) if log10_lr >= 0 else None)
             values[index] = (None, None, str(refusal)) if refusal else (mean, log10_lr, None)
     return values

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from earwitness.base.errors import EarwitnessError, UsageError
+from earwitness.base.jobs import Job, running
 from earwitness.base.tables import Row, as_number, read_table
 from earwitness.base.types import Array, PathLike
 from earwitness.evidence.logistic import Trials
 from earwitness.evidence.validation import Validation, measured_validation
 from earwitness.features.quality import NARROW_HZ
 from earwitness.speaker.engines.engine import EngineIdentity, load_engine
-from earwitness.speaker.population.calibration import calibrate_on, degrade_sessions
+from earwitness.speaker.population.calibration import Plan, calibrate_on, degrade_sessions
 from earwitness.speaker.population.conditions import Setting, Target
 from earwitness.speaker.population.sessions import load_population
 
@@ -41,6 +42,7 @@ def validate(
     where: Mapping[str, str] | None = None,
     known_setting: Setting | None = None,
     questioned_setting: Setting | None = None,
+    job: Job | None = None,
 ) -> Validations:
     """Validate engines on a folder of `<speaker>/<sessions>`, or the labelled scores in a table.
 
@@ -52,15 +54,14 @@ def validate(
             raise UsageError("engines, filters and conditions apply to a folder of speakers, not to a table of scores")
         return Validations((_of_table(population),), ())
     loaded = [load_engine(choice) for choice in engines] or [load_engine()]
-    speakers = load_population(population, where)
     known, asked = Target().overridden(known_setting), Target(QUESTIONED_SPEECH_S).overridden(questioned_setting)
-    telephone = asked.highest_hz < NARROW_HZ <= known.highest_hz
-    calibrations = (
-        calibrate_on(
-            engine, speakers, degrade_sessions(engine, speakers, known, asked, telephone=telephone), [known, asked]
-        )
-        for engine in loaded
-    )
+    plan = Plan(known, asked, telephone=asked.highest_hz < NARROW_HZ <= known.highest_hz)
+    with running(job):
+        speakers = load_population(population, where)
+        calibrations = [
+            calibrate_on(engine, speakers, degrade_sessions(engine, speakers, [plan])[0], [known, asked])
+            for engine in loaded
+        ]
     return Validations(tuple(each.validation for each in calibrations), tuple(engine.identity for engine in loaded))
 
 

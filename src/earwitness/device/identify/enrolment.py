@@ -1,6 +1,6 @@
 """Enrolling devices from recordings made on each."""
 
-import os
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,17 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from earwitness.audio.corpus import labelled
+from earwitness.audio.ranges import Ranges
 from earwitness.audio.recording import RATE, Source
-from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError, EarwitnessError, UsageError
 from earwitness.base.files import Skipped, check_output, sha256
+from earwitness.base.jobs import Job, running
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers, single_threaded
 from earwitness.device.bands import bands_at
 from earwitness.device.identify.measure import Measured, measure
 from earwitness.device.identify.model import DeviceModel, Enrolled, PaperFeature
 from earwitness.device.identify.validation import EnrolmentValidation, cross_validate, fit_both
+from earwitness.device.reading import attempt, device_exhibit
 from earwitness.enhance.spectrogram import denoiser_graph
+from earwitness.exhibit.losses import losses
+from earwitness.exhibit.selection import Exhibit
 
 METHODS = ("default", "paper")
 LEAST_SPEECH_S = 5.0  # for each device
@@ -29,12 +33,12 @@ FEW_RECORDINGS = 60  # an enrolment of no more gets three noisy copies of each s
 
 class _Kept(NamedTuple):
     device: str
-    audio: Audio
+    exhibit: Exhibit
     measured: Measured
 
 
 def train_devices(
-    recordings: PathLike | Mapping[str, Sequence[Source]],
+    recordings: PathLike | Mapping[str, Sequence[Source | Exhibit]],
     out: PathLike | None = None,
     *,
     method: str = "default",
@@ -42,6 +46,9 @@ def train_devices(
     denoiser_model: PathLike | None = None,
     channel: int | None = None,
     workers: int | None = None,
+    track: int | None = None,
+    format: str | None = None,
+    job: Job | None = None,
 ) -> DeviceModel:
     """Enrol a folder of `<device>/<recordings>`, or recordings by device name, and write the model to `out`.
 
@@ -58,34 +65,35 @@ def train_devices(
     if len(groups) < 2:
         place = "the enrolment" if isinstance(recordings, Mapping) else recordings
         raise EarwitnessError(f"{place}: holds {len(groups)} device(s), and two or more are needed")
-    sources = [(name, source) for name, group in groups.items() for source in group]
+    exhibits = [
+        (name, device_exhibit(each, channel, track, format)) for name, group in groups.items() for each in group
+    ]
     if out is not None:
-        files = [source for _, source in sources if isinstance(source, str | os.PathLike)]
-        check_output(out, inputs=[*files, *filter(None, [denoiser_model])])
+        check_output(out, inputs=filter(None, [*(each.path for _, each in exhibits), denoiser_model]))
 
-    audios = [(name, Audio(source, channel=channel)) for name, source in sources]
     feature = PaperFeature() if method == "paper" else None
-    kept, left_out = _measure_all(audios, RATE, feature, workers)
-    rates = {one.measured.exhibit.facts.sample_rate for one in kept}
-    sample_rate = min([*rates, RATE])
-    if sample_rate < RATE or (feature and rates - {RATE}):
-        feature = feature and PaperFeature.for_rates(rates)
-        kept, more = _measure_all([(one.device, one.audio) for one in kept], sample_rate, feature, workers)
-        left_out += more
-    devices = [_enrolled(name, kept, left_out) for name in groups]
+    with running(job):
+        kept, left_out = _measure_all(exhibits, RATE, feature, workers)
+        rates = {one.measured.exhibit.facts.sample_rate for one in kept}
+        sample_rate = min([*rates, RATE])
+        if sample_rate < RATE or (feature and rates - {RATE}):
+            feature = feature and PaperFeature.for_rates(rates)
+            kept, more = _measure_all([(one.device, one.exhibit) for one in kept], sample_rate, feature, workers)
+            left_out += more
+        devices = [_enrolled(name, kept, left_out) for name in groups]
 
-    names, bands = list(groups), bands_at(sample_rate)
-    labels, measured = np.array([names.index(one.device) for one in kept]), [one.measured for one in kept]
-    with single_threaded():
-        validation, calibration = cross_validate(names, labels, measured, bands)
-        classifier, svm = fit_both(labels, measured, bands)
+        names, bands = list(groups), bands_at(sample_rate)
+        labels, measured = np.array([names.index(one.device) for one in kept]), [one.measured for one in kept]
+        with single_threaded():
+            validation, calibration = cross_validate(names, labels, measured, bands)
+            classifier, svm = fit_both(labels, measured, bands)
     model = DeviceModel(
         devices=devices,
         method=method,
         denoiser=denoiser,
         sample_rate=sample_rate,
         validation=validation,
-        warnings=list(_warnings(devices, rates, validation)),
+        warnings=[*_warnings(devices, rates, validation), *_damaged(kept)],
         left_out=[skipped for _, skipped in left_out],
         calibration=calibration,
         classifier=classifier,
@@ -93,35 +101,53 @@ def train_devices(
     )
     if out is None:
         return model
-    model.save(out)
+    with running(job):
+        model.save(out)
     return replace(model, sha256=sha256(out))
 
 
 def _measure_all(
-    audios: Sequence[tuple[str, Audio]], sample_rate: int, feature: PaperFeature | None, workers: int | None
+    exhibits: Sequence[tuple[str, Exhibit]], sample_rate: int, feature: PaperFeature | None, workers: int | None
 ) -> tuple[list[_Kept], list[tuple[str, Skipped]]]:
-    """Return the recordings that can be used, each once and in order of content, and the others by device."""
-    task = partial(_measured, sample_rate, 3 if len(audios) <= FEW_RECORDINGS else 1, feature)
-    results = Workers(workers).map(task, [audio for _, audio in audios], "Enrolling")
-    kept: dict[str, _Kept] = {}
+    """Return the recordings that can be used, each once and in order of content, and the others by device.
+
+    One file may serve several devices only by different tracks or channels, or by times that do not overlap.
+    """
+    copies = 3 if len(exhibits) <= FEW_RECORDINGS else 1
+    task = partial(attempt, partial(measure, sample_rate=sample_rate, copies=copies, feature=feature))
+    results = Workers(workers).map(task, [exhibit for _, exhibit in exhibits], "Enrolling")
+    kept: dict[tuple[str, int, int], list[_Kept]] = {}
     left_out = []
-    for (device, audio), result in zip(audios, results, strict=True):
+    for (device, exhibit), result in zip(exhibits, results, strict=True):
         if isinstance(result, AudioError):
-            left_out.append((device, Skipped(audio.name, result.cause)))
+            left_out.append((device, Skipped(exhibit.title, result.cause)))
             continue
-        first = kept.setdefault(result.exhibit.facts.sha256, _Kept(device, audio, result))
+        read, own = result.exhibit, _Kept(device, exhibit, result)
+        parts = kept.setdefault((read.facts.sha256, read.facts.track, read.channel or 1), [])
+        first = next((other for other in parts if _overlap(_times(other), _times(own))), own)
         if first.device != device:
-            raise AudioError(audio.name, f"is the same recording as {first.audio.name}, enrolled for {first.device}")
-        if first.audio is not audio:
-            left_out.append((device, Skipped(audio.name, f"is a copy of {first.audio.name}")))
-    return [kept[content] for content in sorted(kept)], left_out
+            raise AudioError(
+                exhibit.title, f"is the same recording as {first.exhibit.title}, enrolled for {first.device}"
+            )
+        if first is own:
+            parts.append(own)
+        else:
+            left_out.append((device, Skipped(exhibit.title, f"is a copy of {first.exhibit.title}")))
+    return [one for content in sorted(kept) for one in sorted(kept[content], key=_times)], left_out
 
 
-def _measured(sample_rate: int, copies: int, feature: PaperFeature | None, audio: Audio) -> Measured | AudioError:
-    try:
-        return measure(audio, sample_rate=sample_rate, copies=copies, feature=feature)
-    except AudioError as error:
-        return error
+def _times(one: _Kept) -> Ranges:
+    return one.measured.exhibit.chosen_times or ((0, math.inf),)
+
+
+def _overlap(one: Ranges, other: Ranges) -> bool:
+    return any(start < other_end and other_start < end for start, end in one for other_start, other_end in other)
+
+
+def _damaged(kept: Sequence[_Kept]) -> Iterator[str]:
+    for one in kept:
+        if damage := one.measured.exhibit.damage:
+            yield f"Used what could be read of {one.exhibit.title}: {losses(damage)}."
 
 
 def _enrolled(name: str, kept: Sequence[_Kept], left_out: Sequence[tuple[str, Skipped]]) -> Enrolled:

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from earwitness.audio.recording import RATE
-from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError
+from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import Workers
 from earwitness.device.bands import BAND_HZ, DB_PER_NEPER, FAITHFUL, bands_at
@@ -16,8 +16,10 @@ from earwitness.device.channel import Pooled, pool
 from earwitness.device.identify.measure import measure
 from earwitness.device.identify.model import DeviceModel
 from earwitness.device.identify.probability import NONE_FROM, needed_probability
-from earwitness.device.reading import Exhibit, Sources, each_recording
+from earwitness.device.reading import Sources, device_exhibit, each_recording
 from earwitness.device.spreads import ripple_variances
+from earwitness.exhibit.mono import Mono
+from earwitness.exhibit.reading import Reading
 
 NONE, INCONCLUSIVE = "none of these", "inconclusive"
 NEEDED_BAND = 0.7  # share of the narrowest band in the enrolment
@@ -54,7 +56,7 @@ class Identification:
     probability_needed: float | None = None
     probability_of_none: float | None = None
     probabilities: Mapping[str, float] = field(default_factory=dict)
-    exhibit: Exhibit | None = None
+    exhibit: Reading | None = None
     responses: Responses | None = None
 
 
@@ -73,28 +75,33 @@ def identify_device(
     channel: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    track: int | None = None,
+    format: str | None = None,
+    job: Job | None = None,
 ) -> Identifications:
-    """Identify the device of each recording: a file, a folder, `(samples, sample_rate)`, or a list of those."""
+    """Identify the device of each recording: a file, a folder, an array, an `Exhibit`, or a list of those."""
     pool_of_workers = Workers(workers, scheduler)
     model = model if isinstance(model, DeviceModel) else DeviceModel.load(model)
-    task = partial(_identify, model)
-    results = each_recording(
-        task, Identification, recordings, channel=channel, workers=pool_of_workers, description="Identifying"
-    )
+    task, choose = partial(_identify, model), partial(device_exhibit, channel=channel, track=track, format=format)
+    with running(job):
+        results = each_recording(
+            task, Identification, recordings, choose=choose, workers=pool_of_workers, description="Identifying"
+        )
     return Identifications(results, model)
 
 
-def _identify(model: DeviceModel, audio: Audio, threads: int) -> Identification:
-    measured = measure(audio, sample_rate=model.sample_rate, feature=model.paper and model.paper[0], threads=threads)
+def _identify(model: DeviceModel, threads: int, mono: Mono) -> Identification:
+    feature, network = model.paper and model.paper[0], model.classifier.network
+    measured = measure(mono, sample_rate=model.sample_rate, feature=feature, threads=threads, network=network)
     exhibit = measured.exhibit
     rate = min(exhibit.facts.sample_rate, model.sample_rate, RATE)
     found_hz = min(exhibit.conditions.bandwidth_hz, rate / 2)
     needed_hz = NEEDED_BAND * min(FAITHFUL * model.sample_rate, *(device.bandwidth_hz for device in model.devices))
     if found_hz < needed_hz:
         raise AudioError(
-            audio.name, f"is too narrow: its band ends at {found_hz:.0f} Hz, and {needed_hz:.0f} Hz are needed"
+            exhibit.facts.file, f"is too narrow: its band ends at {found_hz:.0f} Hz, and {needed_hz:.0f} Hz are needed"
         )
-    pooled = pool(measured.estimates, bands_at(rate))
+    pooled = pool(measured.estimates, bands_at(rate), network)
     scores = model.classifier.scores(pooled)
     probabilities, of_none = model.calibration.probabilities(scores)
     order = np.argsort(-scores.devices, kind="stable")
@@ -103,7 +110,7 @@ def _identify(model: DeviceModel, audio: Audio, threads: int) -> Identification:
     needed = needed_probability(scores)
     device = names[closest] if probabilities[closest] >= needed else ""
     return Identification(
-        file=audio.name,
+        file=exhibit.facts.file,
         closest=names[closest],
         device=device,
         verdict=device or (NONE if of_none >= NONE_FROM else INCONCLUSIVE),

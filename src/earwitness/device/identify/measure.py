@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwitness.audio.recording import RATE, resample
-from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Array
 from earwitness.device.channel import estimate
-from earwitness.device.reading import Exhibit, MonoAudio, in_order, speech_in
+from earwitness.device.reading import in_order
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
+from earwitness.exhibit.mono import Mono, speech_in
+from earwitness.exhibit.reading import Reading
 from earwitness.features.quality import Meter
 from earwitness.features.spectrum import FRAME_RATE
 from earwitness.simulate.filters import resampled_through
@@ -28,7 +29,7 @@ RICH_SEGMENTS = 16  # of a recording; each later one gets a single noisy copy
 class Measured:
     """`estimates` and `noisy` are (segments, 5, bands); `features` has a row for each segment too."""
 
-    exhibit: Exhibit
+    exhibit: Reading
     estimates: Array
     noisy: Array
     features: Array
@@ -44,16 +45,18 @@ class _Segment:
 
 
 def measure(
-    audio: Audio,
+    mono: Mono,
     *,
     sample_rate: int = RATE,
     copies: int = 0,
     feature: Callable[[Array], Array] | None = None,
     threads: int = 1,
+    network: str | None = None,
 ) -> Measured:
     """Measure the segments that hold speech, as a recorder of `sample_rate` would have kept them.
 
-    Up to `copies` noisy copies of each are measured too, and `feature` is taken of each where it is given.
+    Up to `copies` noisy copies of each are measured too, and `feature` is computed for each where it is given.
+    `network` is the SHA-256 of the channel network to use, if not the shipped one.
     """
 
     def narrowed(signal: Array) -> Array:
@@ -62,20 +65,23 @@ def measure(
     def one(item: tuple[int, Array]) -> _Segment | None:
         index, segment = item
         speech, meter = speech_in(segment, index * SEGMENT_SAMPLES / RATE)
-        if meter.speech_frames < LEAST_SPEECH_S * FRAME_RATE or not len(clean := estimate(narrowed(segment))):
+        if meter.speech_frames < LEAST_SPEECH_S * FRAME_RATE:
+            return None
+        if not len(clean := estimate(narrowed(segment), network)):
             return None
         count = copies if index < RICH_SEGMENTS else min(copies, 1)
-        noisy = np.concatenate([clean[:0], *(estimate(narrowed(copy)) for copy in _noisy_copies(segment, count))])
+        noisy = np.concatenate(
+            [clean[:0], *(estimate(narrowed(copy), network) for copy in _noisy_copies(segment, count))]
+        )
         return _Segment(speech, meter, clean, noisy, feature(narrowed(segment)) if feature else np.zeros(0))
 
-    mono = MonoAudio(audio)
     segments = enumerate(mono.blocks(SEGMENT_SAMPLES))
     used = list(filter(None, in_order(one, segments, threads)))
     meter, speech = sum((part.meter for part in used), Meter()), [times for part in used for times in part.speech]
-    exhibit = mono.exhibit(meter, speech, shortest_s=SHORTEST_S)
+    exhibit = mono.reading(meter, speech, shortest_s=SHORTEST_S)
     if exhibit.facts.sample_rate < LOWEST_RATE_HZ:
         raise AudioError(
-            audio.name, f"has a rate of {exhibit.facts.sample_rate} Hz, and {LOWEST_RATE_HZ} Hz are needed"
+            exhibit.facts.file, f"has a rate of {exhibit.facts.sample_rate} Hz, and {LOWEST_RATE_HZ} Hz are needed"
         )
     estimates, noisy = np.concatenate([part.clean for part in used]), np.concatenate([part.noisy for part in used])
     return Measured(exhibit, estimates, noisy, np.array([part.feature for part in used]))

@@ -11,13 +11,15 @@ import numpy as np
 
 from earwitness.audio.ranges import Ranges, within
 from earwitness.audio.recording import RATE
-from earwitness.audio.stream import Audio
+from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
 from earwitness.device.channel import channel_model
-from earwitness.device.reading import Exhibit, MonoAudio, Sources, each_recording, in_order, speech_in
+from earwitness.device.reading import Sources, device_exhibit, each_recording, in_order
 from earwitness.device.scan import contrast, timeline
 from earwitness.device.scan.timeline import BLOCK_STEPS, STEP_S, STEP_SAMPLES, Proposal, Timeline, logistic
+from earwitness.exhibit.mono import Mono, speech_in
+from earwitness.exhibit.reading import Reading
 from earwitness.features.quality import Conditions, Meter
 from earwitness.models.file import shipped_model
 
@@ -57,7 +59,7 @@ class Scan:
     strength: float | None = None
     changes: Sequence[Change] = ()
     candidates: Sequence[Change] = ()
-    exhibit: Exhibit | None = None
+    exhibit: Reading | None = None
     timeline: Timeline | None = None
 
 
@@ -72,32 +74,39 @@ class Scans:
 
 
 def scan_device(
-    recordings: Sources, *, channel: int | None = None, workers: int | None = None, scheduler: str | None = None
+    recordings: Sources,
+    *,
+    channel: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    track: int | None = None,
+    format: str | None = None,
+    job: Job | None = None,
 ) -> Scans:
-    """Scan each recording: a file, a folder, `(samples, sample_rate)`, or a list of those."""
-    where = Workers(workers, scheduler)
-    results = each_recording(_scan, Scan, recordings, channel=channel, workers=where, description="Scanning")
+    """Scan each recording: a file, a folder, an array, an `Exhibit`, or a list of those."""
+    where, choose = Workers(workers, scheduler), partial(device_exhibit, channel=channel, track=track, format=format)
+    with running(job):
+        results = each_recording(_scan, Scan, recordings, choose=choose, workers=where, description="Scanning")
     return Scans(
         results, timeline.splice_model().sha256, channel_model().sha256, shipped_model("compact", "speaker").sha256
     )
 
 
-def _scan(audio: Audio, threads: int) -> Scan:
-    mono = MonoAudio(audio)
+def _scan(threads: int, mono: Mono) -> Scan:
     windows = enumerate(timeline.windows(mono.blocks(BLOCK_STEPS * STEP_SAMPLES)))
     parts = list(in_order(_analysed, windows, threads))
     meter, speech = sum((part[2] for part in parts), Meter()), [times for part in parts for times in part[1]]
-    exhibit = mono.exhibit(meter, speech, shortest_s=SHORTEST_S)
+    exhibit = mono.reading(meter, speech, shortest_s=SHORTEST_S)
     odds = timeline.joined([part[0] for part in parts])
     proposals = timeline.proposals(odds, _between_speech(exhibit.speech, odds.shape[1]))
-    handicap = 2 * np.log(max(exhibit.facts.duration_s / USUAL_S, 1))
+    handicap = 2 * np.log(max(mono.chosen_s / USUAL_S, 1))
     weighed = in_order(partial(_weighed, handicap), _with_sides(mono, proposals), threads)
     candidates = sorted(weighed, key=lambda change: change.time_s)
     changes = [change for change in candidates if change.strength >= CHANGE_FROM]
     reason = "" if changes else _doubt(candidates, exhibit.conditions)
     verdict = "change at " + ", ".join(f"{change.time_s:.1f} s" for change in changes)
     return Scan(
-        file=audio.name,
+        file=exhibit.facts.file,
         verdict=verdict if changes else INCONCLUSIVE if reason else ONE_DEVICE,
         reason=reason,
         strength=max((change.strength for change in candidates), default=0.0),
@@ -122,7 +131,7 @@ def _between_speech(speech: Ranges, count: int) -> Array:
     return enough
 
 
-def _with_sides(mono: MonoAudio, proposals: Sequence[Proposal]) -> Iterator[tuple[Proposal, Array, Array]]:
+def _with_sides(mono: Mono, proposals: Sequence[Proposal]) -> Iterator[tuple[Proposal, Array, Array]]:
     """Read the audio on both sides of each proposal, as far as the next one that is likely or likelier."""
     places, odds = np.array([one.step * STEP_SAMPLES for one in proposals]), np.array([one.odds for one in proposals])
     side, spans = round(SIDE_S * RATE), []

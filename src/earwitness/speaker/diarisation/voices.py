@@ -1,20 +1,21 @@
 """From an exhibit to its voices, each with its times, its conditions and the statistics that an engine needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from earwitness.audio.ranges import Ranges, merge
-from earwitness.audio.stream import Facts
 from earwitness.base.errors import AudioError
 from earwitness.base.records import PRIVATE
 from earwitness.base.types import Array
 from earwitness.exhibit.envelope import envelope
-from earwitness.exhibit.reading import FEWEST_FRAMES, Exhibit, Passage, Passages
+from earwitness.exhibit.passages import FEWEST_FRAMES, Passage, Passages
+from earwitness.exhibit.reading import Reading, record
 from earwitness.features.presence import Sound
 from earwitness.features.quality import Conditions, Meter
 from earwitness.features.spectrum import FRAME_RATE
+from earwitness.models.file import shipped_model
 from earwitness.simulate.filters import TELEPHONE_BAND_HZ, band_limit, resampled_through
 from earwitness.speaker.diarisation.clustering import find_voices, window_embeddings
 from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
@@ -59,23 +60,25 @@ def over_telephone(sound: Sound) -> Sound:
 
 @dataclass(frozen=True, eq=False)
 class Voice:
-    """One voice of a recording. `channel` counts from 1, and is given where each party has its own."""
+    """One voice of a recording. `track` and `channel` count from 1; a channel is given where each party has its own."""
 
     number: int
+    track: int
     channel: int | None
     ranges: Ranges
     conditions: Conditions
     envelope: Array = field(repr=False, metadata=PRIVATE)  # the level of each frame, to know the same audio again
 
+    def place(self, tracks: int) -> str:
+        """Say where it is in a file of so many tracks, as in ` on track 2, channel 1`; nothing, if that is plain."""
+        names = [f"track {self.track}"] * (tracks > 1) + [f"channel {self.channel}"] * bool(self.channel)
+        return f" on {', '.join(names)}" if names else ""
+
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
-    """What an exhibit holds. `channels` says what was done with them; `conditions` are those of all its speech."""
+class Analysis(Reading):
+    """A reading, and the voices in it."""
 
-    facts: Facts
-    channels: str
-    chosen_times: Ranges | None
-    conditions: Conditions
     voices: tuple[Voice, ...]
     voices_found: int
 
@@ -97,21 +100,21 @@ class Part:
         self.spans += passage.ranges(frames)
         self.envelopes.append(envelope(passage.sound, frames))
 
-    def voice(self, number: int, channel: int | None) -> Voice:
+    def voice(self, number: int, track: int, channel: int | None) -> Voice:
         """Describe what has been counted."""
         conditions = self.sample.meter.conditions()
-        return Voice(number, channel, merge(self.spans, PAUSE_S), conditions, np.concatenate(self.envelopes))
+        return Voice(number, track, channel, merge(self.spans, PAUSE_S), conditions, np.concatenate(self.envelopes))
 
 
 def analyse(
-    exhibit: Exhibit, extractor: Extractor | None, *, telephone: bool = False, by_passage: bool = False
+    passages: Passages, extractor: Extractor | None, *, telephone: bool = False, by_passage: bool = False
 ) -> tuple[Analysis, list[Part]]:
     """Find and measure the voices, in order of first speech. Nothing is refused here but audio that cannot be read.
 
     With `telephone`, each voice is also measured as a telephone would carry it. With `by_passage`, each minute of a
     voice is a `Voice` and a `Part` of its own.
     """
-    passages = Passages(exhibit)
+    count = passages.reader.exhibit.voices
     parts: dict[tuple[int, int], Part] = {}
 
     def add(voice: int, passage: Passage, frames: Array) -> None:
@@ -120,57 +123,56 @@ def analyse(
             parts[key] = Part(Sample(extractor), Sample(extractor) if telephone else None)
         parts[key].add(passage, frames)
 
-    finder = shipped_extractor() if exhibit.voices != 1 else None
-    windows, channels, parties = [], [], False
-    for passage in passages:  # taken as one voice, which saves a second reading of most recordings
+    finder = shipped_extractor() if count != 1 else None
+    windows, places, with_parties = [], [], set()
+    for passage in passages:  # as one voice, which saves a second pass over most recordings
         add(0, passage, passage.selected)
         windows += [window_embeddings(finder, finder.cells(passage.sound, passage.selected))] if finder else []
-        channels.append(np.full(-(-passage.selected.sum() // CELL_FRAMES), passage.treated.channel))
-        parties |= passage.treated.own is not None
+        cells = -(-passage.selected.sum() // CELL_FRAMES)
+        places.append(np.tile([passage.track, passage.treated.channel + 1], (cells, 1)))
+        with_parties |= {passage.track} if passage.treated.own is not None else set()
     meter = sum((part.sample.meter for part in parts.values()), Meter())
-    owners: list[int | None] = [None]
+    speech = merge((span for part in parts.values() for span in part.spans), PAUSE_S)
+    owners: list[tuple[int, int | None]] = []
     if parts:
-        groups = np.concatenate(channels) * parties
-        labels = _cluster(windows, groups, exhibit.voices)
+        groups = np.concatenate(places)
+        groups[~np.isin(groups[:, 0], list(with_parties)), 1] = 0
+        labels = _cluster(windows, groups, count)
+        owners = [(track, channel or None) for track, channel in groups[np.unique(labels, True)[1]].tolist()]
         if labels.max():
             parts.clear()
-            owners = [int(groups[labels == label][0]) + 1 if parties else None for label in range(labels.max() + 1)]
-            for passage, own in zip(
-                passages, np.split(labels, np.cumsum([len(c) for c in channels])[:-1]), strict=True
-            ):
+            for passage, own in zip(passages, np.split(labels, np.cumsum([*map(len, places)])[:-1]), strict=True):
                 for voice, frames in _frames_by_voice(passage, own):
                     add(voice, passage, frames)
     ordered = sorted(((voice, part) for (voice, _), part in parts.items() if part.spans), key=lambda v: v[1].spans[0])
     numbers = {voice: number for number, voice in enumerate(dict.fromkeys(voice for voice, _ in ordered), 1)}
-    found = tuple(part.voice(numbers[voice], owners[voice]) for voice, part in ordered)
-    handling = "; ".join(passages.methods) or "no speech in any channel"
-    analysis = Analysis(passages.audio.facts, handling, exhibit.ranges, meter.conditions(), found, len(numbers))
+    found = tuple(part.voice(numbers[voice], *owners[voice]) for voice, part in ordered)
+    reading = record(passages.reader, passages.treatments, speech, meter.conditions(), passages.repeated_s)
+    models = {**reading.models, **({"voice finder": shipped_model("compact", "speaker").sha256} if finder else {})}
+    analysis = Analysis(**vars(replace(reading, models=models)), voices=found, voices_found=len(numbers))
     return analysis, [part for _, part in ordered]
 
 
 def no_speech(analysis: Analysis) -> AudioError:
     """Return the refusal for a recording in which no voice was found."""
-    facts, chosen = analysis.facts, analysis.chosen_times
-    if facts.peak_dbfs <= -200:
-        return AudioError(facts.file, "is silent")
-    if chosen and chosen[0][0] >= facts.duration_s:
-        return AudioError(facts.file, f"is {facts.duration_s:.1f} s long, so the chosen times lie past its end")
-    if facts.duration_s < LEAST_SPEECH_S:
-        return AudioError(
-            facts.file, f"is {facts.duration_s:.1f} s long, and {LEAST_SPEECH_S:.1f} s of speech is needed"
-        )
-    where = " in the chosen times" if chosen else ""
-    return AudioError(facts.file, f"holds no speech{where}, only noise or silence; {LEAST_SPEECH_S:.1f} s is needed")
+    name, needed = analysis.facts.file, f"{LEAST_SPEECH_S:.1f} s"
+    if refusal := analysis.emptiness():
+        return refusal
+    if analysis.duration_s < LEAST_SPEECH_S:
+        return AudioError(name, f"is {analysis.duration_s:.1f} s long, and {needed} of speech is needed")
+    where = " in the chosen times" if analysis.chosen_times else ""
+    return AudioError(name, f"holds no speech{where}, only noise or silence; {needed} is needed")
 
 
-def _cluster(windows: list[Array], groups: Array, count: int | None) -> Array:
-    """Label each cell with a voice. Cells of different groups, which are parties' channels, never share one."""
-    names, labels = np.unique(groups, return_inverse=True)
+def _cluster(windows: list[Array], places: Array, count: int | None) -> Array:
+    """Label each cell with a voice. Cells of different (track, party's channel) places never share one."""
+    names, groups = np.unique(places, return_inverse=True, axis=0)
+    labels: Array = groups.reshape(-1).copy()
     if windows and (len(names) == 1 or count is None or count > len(names)):
-        joined, taken = np.concatenate(windows), 0
-        for own in (groups == name for name in names):
-            labels[own] = taken + find_voices(joined[own], count=count if len(names) == 1 else None)
-            taken = labels[own].max() + 1
+        joined, found = np.concatenate(windows), 0
+        for own in (groups.reshape(-1) == group for group in range(len(names))):
+            labels[own] = found + find_voices(joined[own], count=count if len(names) == 1 else None)
+            found = labels[own].max() + 1
     return labels
 
 

@@ -1,11 +1,12 @@
 """Calibration on a population: its speakers, in stated conditions, scored, calibrated and validated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from earwitness.audio.damage import Damage
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers, chunks, single_threaded
@@ -13,12 +14,14 @@ from earwitness.evidence.logistic import Trials, apply_logistic
 from earwitness.evidence.metrics import cllr
 from earwitness.evidence.validation import Validation, measured_validation
 from earwitness.exhibit.envelope import envelope
-from earwitness.exhibit.reading import near_speech
+from earwitness.exhibit.guard import guarded
+from earwitness.exhibit.losses import losses
+from earwitness.exhibit.passages import near_speech
 from earwitness.speaker.diarisation.voices import Sample, over_telephone
 from earwitness.speaker.engines.backend import pair_scores, unit
 from earwitness.speaker.engines.engine import Engine, load_engine
 from earwitness.speaker.population.conditions import Target
-from earwitness.speaker.population.sessions import Population, Session
+from earwitness.speaker.population.sessions import Population, Session, SessionSpeech
 from earwitness.speaker.voiceprint import Voiceprint, from_directions, score_pairs, voiceprints
 
 QUESTIONED_EXCERPTS = 3
@@ -33,6 +36,16 @@ class SessionPrints:
 
     sides: tuple[list[tuple[Voiceprint | None, list[str]]], ...]
     envelope: Array
+    damage: Mapping[str, tuple[Damage, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The conditions of both sides. With `telephone`, the known side is then narrowed."""
+
+    known: Target
+    asked: Target
+    telephone: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +70,14 @@ class PopulationCalibration:
 
 
 def degrade_sessions(
-    engine: Engine, population: Population, known: Target, asked: Target, *, telephone: bool
-) -> list[SessionPrints | AudioError]:
-    """Bring every session to both sides' conditions. With `telephone`, the known side is then narrowed."""
-    task = partial(_degrade_batch, engine.reference, known, asked, telephone)
-    batches = Workers().map(task, chunks(enumerate(population.sessions), SESSIONS_AT_ONCE), "Population")
-    return [each for batch in batches for each in batch]
+    engine: Engine, population: Population, plans: Sequence[Plan]
+) -> list[list[SessionPrints | AudioError]]:
+    """Return, for each plan, every session brought to its conditions. Each session is read once."""
+    task = partial(_degrade_batch, engine.reference, plans)
+    items = [(place, session, population.kept.get(session)) for place, session in enumerate(population.sessions)]
+    batches = Workers().map(task, chunks(items, SESSIONS_AT_ONCE), "Population")
+    sessions = [each for batch in batches for each in batch]
+    return [[each if isinstance(each, AudioError) else each[place] for each in sessions] for place in range(len(plans))]
 
 
 def calibrate_on(
@@ -98,6 +113,8 @@ def calibrate_on(
     if lost := sum(print_ is None for each in read.values() for side in each.sides for print_, _ in side):
         steps.append(f"{lost} excerpts were left out, as an exhibit with so little speech would be refused.")
     steps += [f"Left out {error}." for error in sessions_prints if isinstance(error, AudioError)]
+    damaged = [pair for each in read.values() for pair in each.damage.items()]
+    steps += [f"Used what could be read of {file}: {losses(damage)}." for file, damage in damaged]
     steps.append(population.pairing)
     steps.append(
         f"Centring the back end on this population {'lowered Cllr, and was done' if shifts else 'did not help'}."
@@ -132,36 +149,34 @@ def _adapted(engine: Engine, sides: list[list[Voiceprint]], shifts: list[Array] 
 
 
 def _degrade_batch(
-    reference: str, known: Target, asked: Target, telephone: bool, sessions: list[tuple[int, Session]]
-) -> list[SessionPrints | AudioError]:
+    reference: str, plans: Sequence[Plan], sessions: list[tuple[int, Session, SessionSpeech | None]]
+) -> list[list[SessionPrints] | AudioError]:
     engine = load_engine(reference)
-    count = int(np.clip(QUESTIONED_SPEECH_S // asked.speech_s, 1, QUESTIONED_EXCERPTS))
-    drafts: list[tuple[list[list[tuple[Sample, list[str]]]], Array] | AudioError] = []
-    for place, session in sessions:
-        try:
-            sound, codec = session.read()
-        except AudioError as error:
-            drafts.append(AudioError(error.name, error.cause))
-            continue
-        rng = np.random.default_rng(place)
-        sides = [
-            [
-                (
-                    Sample(engine.extractor).add(over_telephone(excerpt) if narrow else excerpt, near_speech(excerpt)),
-                    done,
-                )
-                for excerpt, done in target.excerpts(sound, codec, number, rng)
-            ]
-            for target, number, narrow in ((known, 1, telephone), (asked, count, False))
+    return [guarded(str(item[1].files[0]), _degrade, engine, plans, *item) for item in sessions]
+
+
+def _degrade(
+    engine: Engine, plans: Sequence[Plan], place: int, session: Session, kept: SessionSpeech | None
+) -> list[SessionPrints]:
+    speech = kept or session.speech()
+
+    def side(target: Target, count: int, narrow: bool, rng: np.random.Generator) -> list[tuple[Sample, list[str]]]:
+        return [
+            (Sample(engine.extractor).add(over_telephone(excerpt) if narrow else excerpt, near_speech(excerpt)), done)
+            for excerpt, done in target.excerpts(speech.sound, speech.codec, count, rng)
         ]
-        drafts.append((sides, envelope(sound, near_speech(sound))))
-    samples = [
-        s for draft in drafts if isinstance(draft, tuple) for side in draft[0] for s, _ in side if not s.shortfall
-    ]
+
+    drafts = []
+    for plan in plans:
+        rng = np.random.default_rng(place)
+        count = int(np.clip(QUESTIONED_SPEECH_S // plan.asked.speech_s, 1, QUESTIONED_EXCERPTS))
+        drafts.append([side(plan.known, 1, plan.telephone, rng), side(plan.asked, count, False, rng)])
+    samples = [sample for sides in drafts for own in sides for sample, _ in own if not sample.shortfall]
     prints = dict(zip(samples, voiceprints(engine, samples), strict=True))
+    levels = envelope(speech.sound, near_speech(speech.sound))
     return [
-        SessionPrints(tuple([(prints.get(s), done) for s, done in side] for side in d[0]), d[1])
-        if isinstance(d, tuple)
-        else d
-        for d in drafts
+        SessionPrints(
+            tuple([(prints.get(sample), done) for sample, done in own] for own in sides), levels, speech.damage
+        )
+        for sides in drafts
     ]

@@ -1,36 +1,34 @@
 """Calibrating and validating on the relevant population, in the conditions of the case (Morrison et al. 2021)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from earwitness.audio.ranges import within
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.workers import single_threaded
-from earwitness.enhance.channels import BEAMFORMER
-from earwitness.exhibit.background import Background
+from earwitness.enhance.treatment import Method
+from earwitness.exhibit.background import background_of
 from earwitness.exhibit.envelope import same_audio
-from earwitness.exhibit.reading import Exhibit, Passages
+from earwitness.exhibit.passages import Passages
 from earwitness.features.quality import pooled
-from earwitness.features.spectrum import FRAME_RATE
 from earwitness.simulate.codecs import NEAREST
 from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.extraction import EmbeddedVoice, Extraction
 from earwitness.speaker.finding import Finding, refused, telephone_note
-from earwitness.speaker.population.calibration import SessionPrints, calibrate_on, degrade_sessions
+from earwitness.speaker.population.calibration import Plan, SessionPrints, calibrate_on, degrade_sessions
 from earwitness.speaker.population.conditions import Noise, Target
 from earwitness.speaker.population.sessions import Population
 from earwitness.speaker.voiceprint import combine, needs_telephone
 
-LEAST_BACKGROUND_S, MOST_BACKGROUND_S = 1.5, 120
+LEAST_BACKGROUND_S = 1.5
 LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
 BEAMFORMER_EXCESS_DB = 3  # its output measures too clean, since the network that measures has also steered it
 TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that the engines use
 
 
 def measured_target(
-    exhibits: Sequence[Exhibit],
+    exhibits: Sequence[Passages],
     extractions: Sequence[Extraction],
     voices: Sequence[EmbeddedVoice],
     population: Population,
@@ -38,20 +36,17 @@ def measured_target(
     """Measure one side of a case. Of several recordings, the noisiest gives the noise and the codec."""
     conditions = pooled([each.voice.conditions for each in voices])
     worst = int(np.argmin([each.voice.conditions.snr_db for each in voices]))
-    facts, voice, heard = extractions[worst].analysis.facts, voices[worst].voice, Background()
+    voice = voices[worst].voice
+    track = extractions[worst].analysis.track(voice.track)
     with single_threaded():
-        for passage in Passages(exhibits[worst]):
-            speaks = within(voice.ranges, (passage.start + np.arange(len(passage.allowed))) / FRAME_RATE).any()
-            if speaks and voice.channel in (None, passage.treated.channel + 1):
-                heard.add(passage)
-            if heard.pause_s > MOST_BACKGROUND_S:
-                break
-    if heard.pause_s >= LEAST_BACKGROUND_S and voice.conditions.snr_db >= LEAST_SNR_DB:
-        noise = Noise(np.concatenate(heard.pauses), f"{heard.pause_s:.1f} s of the case's own pauses", from_case=True)
+        background = background_of(exhibits[worst], voice.track, voice.channel, voice.ranges)
+    if background.pause_s >= LEAST_BACKGROUND_S and voice.conditions.snr_db >= LEAST_SNR_DB:
+        name = f"{background.pause_s:.1f} s of the case's own pauses"
+        noise = Noise(np.concatenate(background.pauses), name, from_case=True)
     else:
         name = "steady noise and babble that have the spectrum and the rise and fall of the case's noise"
-        noise = Noise(heard.imitation(population.talkers), name, from_case=True)
-    room = BEAMFORMER in extractions[worst].analysis.channels
+        noise = Noise(background.imitation(population.talkers), name, from_case=True)
+    facts, room = track.facts, any(each.method is Method.BEAMFORMER for each in track.treatments)
     bit_rate = facts.bit_rate // facts.channels if facts.bit_rate else None
     return Target(
         speech_s=conditions.net_speech_s,
@@ -78,16 +73,37 @@ class Case:
             if facts.sha256 in self.population.hashes:
                 raise _own_file(self.population.hashes[facts.sha256], facts.file)
 
-    def finding(
-        self, speakers: Sequence[EmbeddedVoice], asked: EmbeddedVoice, known: Target, questioned: Target
+    def findings(
+        self,
+        speakers: Sequence[EmbeddedVoice],
+        asked: Sequence[EmbeddedVoice],
+        known: Target,
+        questioned: Mapping[EmbeddedVoice, Target],
+    ) -> list[Finding]:
+        """Weigh each questioned voice that has a target by a calibration in its conditions."""
+        plans = [
+            Plan(
+                known, target, any(needs_telephone(each.voice.conditions, voice.voice.conditions) for each in speakers)
+            )
+            for voice, target in questioned.items()
+        ]
+        degraded = degrade_sessions(self.engine, self.population, plans)
+        self._refuse_own_audio(degraded[0])
+        found = {
+            voice: self._finding(speakers, voice, plan, sessions_prints)
+            for voice, plan, sessions_prints in zip(questioned, plans, degraded, strict=True)
+        }
+        return [found.get(voice) or refused(voice) for voice in asked]
+
+    def _finding(
+        self,
+        speakers: Sequence[EmbeddedVoice],
+        asked: EmbeddedVoice,
+        plan: Plan,
+        sessions_prints: Sequence[SessionPrints | AudioError],
     ) -> Finding:
-        """Weigh one questioned voice by a calibration in its conditions."""
-        if asked.print is None:
-            return refused(asked)
-        telephone = any(needs_telephone(each.voice.conditions, asked.voice.conditions) for each in speakers)
-        sessions_prints = degrade_sessions(self.engine, self.population, known, questioned, telephone=telephone)
-        self._refuse_own_audio(sessions_prints)
-        fitted = calibrate_on(self.engine, self.population, sessions_prints, [known, questioned])
+        assert asked.print is not None
+        fitted = calibrate_on(self.engine, self.population, sessions_prints, [plan.known, plan.asked])
         validation, notes = fitted.validation, telephone_note(speakers, asked.voice)
         notes += [f"Left out of the population: {error}." for error in sessions_prints if isinstance(error, AudioError)]
         if not validation.informative:

@@ -9,7 +9,7 @@ from earwitness.audio.recording import RATE, Source
 from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError, UsageError
 from earwitness.base.types import Array
-from earwitness.exhibit.reading import near_speech
+from earwitness.exhibit.passages import near_speech
 from earwitness.features.presence import Sound
 from earwitness.features.quality import NARROW_HZ, Conditions, Meter
 from earwitness.features.spectrum import BIN_HZ, FRAME_RATE

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from earwitness.audio.corpus import labelled
+from earwitness.audio.damage import Damage
 from earwitness.audio.recording import RATE
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.files import sha256
@@ -15,7 +16,10 @@ from earwitness.base.lazy import lazy
 from earwitness.base.tables import column_name, read_table
 from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import threaded
-from earwitness.exhibit.reading import Exhibit, Passages
+from earwitness.exhibit.guard import guarded
+from earwitness.exhibit.passages import Passages
+from earwitness.exhibit.reader import Reader
+from earwitness.exhibit.selection import Exhibit
 from earwitness.features.presence import Sound
 
 FEWEST_SPEAKERS = 10  # with two sessions or more
@@ -24,6 +28,15 @@ SESSION_S = 60
 MOST_TRIALS = 200_000  # of different speakers
 BABBLE_TALKERS = 12
 SEXES = {"female": "f", "male": "m"}
+
+
+@dataclass(frozen=True, eq=False)
+class SessionSpeech:
+    """A session's speech, the codec that it was stored in, and the damage of the files read to their end."""
+
+    sound: Sound
+    codec: str
+    damage: Mapping[str, tuple[Damage, ...]]
 
 
 @dataclass(frozen=True)
@@ -36,25 +49,37 @@ class Session:
 
     def read(self) -> tuple[Sound, str]:
         """Return about the first minute in which someone speaks, and the codec that it was stored in."""
+        found = self.speech()
+        return found.sound, found.codec
+
+    def speech(self) -> SessionSpeech:
+        """Read about the first minute in which someone speaks."""
         sounds: list[Sound] = []
+        damage: dict[str, tuple[Damage, ...]] = {}
         for file in self.files:
-            passages = Passages(Exhibit(file))
-            sounds += [passage.sound for passage, _ in zip(passages, range(1), strict=False)]
+            reader = Reader(Exhibit(file))
+            if passage := next(iter(Passages(reader)), None):
+                reader.refuse_enhanced()
+                audio = reader.audio(passage.track)
+                sounds.append(passage.sound)
+                if passage.track in reader.finished and audio.facts.damage:
+                    damage[audio.name] = audio.facts.damage
             if sum(len(sound.signal) for sound in sounds) >= SESSION_S * RATE:
                 break
         if not sounds:
             raise AudioError(str(self.files[0]), "holds no speech")
         joined = sounds[0] if len(sounds) == 1 else Sound(np.concatenate([sound.signal for sound in sounds]))
-        return joined, passages.audio.codec
+        return SessionSpeech(joined, audio.codec, damage)
 
 
 @dataclass(frozen=True)
 class Population:
-    """`hashes` names every file of the sessions by its SHA-256."""
+    """`hashes` names every file of the sessions by its SHA-256. `kept` holds those that were read for babble."""
 
     name: str
     sessions: tuple[Session, ...]
     hashes: Mapping[str, Path]
+    kept: dict[Session, SessionSpeech] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def speakers(self) -> int:
@@ -65,7 +90,11 @@ class Population:
     def talkers(self) -> list[Array]:
         """The speech of some sessions, evenly spread, to make babble of."""
         spread = self.sessions[:: -(-len(self.sessions) // BABBLE_TALKERS)]
-        return [signal for signals in threaded(_speech, spread) for signal in signals]
+        results = threaded(lambda session: guarded(str(session.files[0]), session.speech), spread)
+        for session, found in zip(spread, results, strict=True):
+            if isinstance(found, SessionSpeech):  # a refusal is reported where the session is scored
+                self.kept[session] = replace(found, sound=Sound(found.sound.signal))
+        return [each.sound.signal for each in self.kept.values()]
 
     @property
     def pairing(self) -> str:
@@ -149,13 +178,6 @@ def sessions_of(folder: Path, files: list[Path]) -> list[list[Path]]:
     for file in files:
         sessions.setdefault(file.relative_to(folder).parts[1], []).append(file)
     return list(sessions.values())
-
-
-def _speech(session: Session) -> list[Array]:
-    try:
-        return [session.read()[0].signal]
-    except AudioError:  # reported where the session is scored
-        return []
 
 
 def _value(column: str, text: str) -> str:

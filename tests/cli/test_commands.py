@@ -1,0 +1,60 @@
+import shutil
+
+import numpy as np
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from earwitness import UsageError
+from earwitness.cli.main import app
+
+
+def commands(group, words=()):
+    for name, command in group.commands.items():
+        yield from commands(command, (*words, name)) if hasattr(command, "commands") else [((*words, name), command)]
+
+
+def test_every_option_of_one_value_is_refused_when_given_twice():
+    cases = [
+        (words, option.opts[0])
+        for words, command in commands(typer.main.get_command(app))
+        for option in command.params
+        if option.param_type_name == "option" and not (option.multiple or option.is_flag)
+    ]
+    assert (("compare",), "--questioned") in cases and (("device", "scan"), "--out") in cases
+    for words, name in cases:
+        error = CliRunner().invoke(app, [*words, name, "1", f"{name}=2"]).exception
+        assert isinstance(error, UsageError) and f"{name} takes one value" in str(error), (words, name)
+
+
+def test_a_second_questioned_file_is_wrong_usage(run):
+    done = run("compare", "--known", "a", "--questioned", "b", "--questioned", "c", status=2)
+    assert done.stderr == "error: --questioned takes one value, and was given 2 times\n"
+
+
+def test_control_characters_in_names_never_reach_the_terminal(run, examples, tmp_path):
+    odd = shutil.copy(examples / "call.opus", tmp_path / "a\x1b[2J\nforged\r\x9b.opus")
+    (tmp_path / "b\x1b\nforged.wav").touch()
+    for status, *words in (
+        (3, "inspect", tmp_path),
+        (3, "device", "scan", tmp_path),
+        (3, "search", examples / "interview.m4a", "--in", tmp_path),
+        (0, "compare", "--known", examples / "interview.m4a", "--questioned", odd),
+    ):
+        done = run(*words, status=status)
+        lines = (done.stdout + done.stderr).split("\n")
+        assert all(line.isprintable() and not line.startswith("forged") for line in lines)
+        assert "a\\x1b[2J\\nforged\\r\\x9b.opus" in done.stdout
+
+
+@pytest.mark.parametrize("command", ["inspect", "enhance", "compare", "scan"])
+def test_a_refusal_midway_prints_one_line(run, examples, speech, wav, tmp_path, command):
+    path = wav("nan.wav", np.r_[np.resize(speech["call"], 200 * 8_000), np.nan], 8_000)
+    words = {
+        "inspect": ("inspect", path),
+        "enhance": ("enhance", path, tmp_path / "out.wav"),
+        "compare": ("compare", "--known", examples / "interview.m4a", "--questioned", path),
+        "scan": ("device", "scan", path),
+    }
+    (line,) = run(*words[command], status=1).stderr.splitlines()
+    assert "NaN" in line
