@@ -47,14 +47,15 @@ def test_control_characters_in_names_never_reach_the_terminal(run, examples, tmp
         assert "a\\x1b[2J\\nforged\\r\\x9b.opus" in done.stdout
 
 
-@pytest.mark.parametrize("command", ["inspect", "enhance", "compare", "scan"])
+@pytest.mark.parametrize("command", ["inspect", "enhance", "ica", "compare", "scan"])
 def test_a_refusal_midway_prints_one_line(run, examples, speech, wav, tmp_path, command):
     path = wav("nan.wav", np.r_[np.resize(speech["call"], 200 * 8_000), np.nan], 8_000)
     words = {
         "inspect": ("inspect", path),
         "enhance": ("enhance", path, tmp_path / "out.wav"),
+        "ica": ("enhance", path, tmp_path / "out.wav", "--method", "ica"),
         "compare": ("compare", "--known", examples / "interview.m4a", "--questioned", path),
         "scan": ("device", "scan", path),
     }
     (line,) = run(*words[command], status=1).stderr.splitlines()
-    assert "NaN" in line
+    assert ("two different channels" if command == "ica" else "NaN") in line

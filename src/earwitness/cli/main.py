@@ -12,7 +12,7 @@ from earwitness.base import progress
 from earwitness.base.errors import EarwitnessError, UsageError
 from earwitness.cli import compare, device, engines, recordings, reproduce_microphone, reproduce_speaker
 from earwitness.cli.commands import App, SeveralKnown
-from earwitness.cli.output import say
+from earwitness.cli.output import Visible, say
 
 app = App(
     help="Audio forensics in noise: who is speaking, and which device recorded it.",
@@ -50,12 +50,19 @@ def _options(
 
 def main() -> None:
     """Run the command."""
-    atexit.register(gc.freeze)  # collecting garbage on the way out takes a tenth of a short command
     progress.show()
+    for handler in progress.log.handlers:
+        handler.setFormatter(Visible())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a file name that the terminal cannot show
     try:
         app(prog_name="earwitness")
+    except SystemExit as end:
+        # Collecting garbage on the way out takes a tenth of a short command. After a refusal it must be done: the
+        # traceback's cycle holds a resampler, which nanobind would report as a leak.
+        if not end.code:
+            atexit.register(gc.freeze)
+        raise
     except (EarwitnessError, OSError) as error:
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
         say(f"error: {named or error}", err=True)

@@ -1,5 +1,6 @@
 """Options and printing that several commands share. Results go to stdout, messages to stderr."""
 
+import logging
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
@@ -46,6 +47,13 @@ def check_outputs(inputs: Iterable[PathLike | None], *others: Path | None, repor
 def visible(text: str) -> str:
     """Spell out control characters, so that a file name can neither drive the terminal nor forge a line."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+class Visible(logging.Formatter):
+    """Does the same for the library's notes."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return visible(record.getMessage())
 
 
 def say(*lines: str, err: bool = False) -> None:

@@ -23,7 +23,7 @@ BINS_AT_ONCE = 128
 
 
 def extract_talker(pair: Array, first: Sound) -> Sound:
-    """Return the talker as heard at the first of (samples, 2) microphones, whose own sound is `first`."""
+    """Return the talker as picked up at the first of (samples, 2) microphones, whose own sound is `first`."""
     spectra = stft(pair / np.abs(pair).max(), SIZE, HOP)
     main, other = spectra[:, 0], spectra[:, 1]
     mixture = _covariance(main, other, np.ones(1, np.float32))

@@ -70,8 +70,9 @@ class Passages:
                 treatments = self.treatments.setdefault(track, {})
                 kept = None if block.start or len(kept or ()) > MOST_KEPT else kept
                 for start, treated, allowed in self._sounds(block):
-                    near = near_speech(treated.sound)
-                    new = allowed & ~repeats.mark(track, start, treated.sound, allowed & near)
+                    near, new = near_speech(treated.sound), allowed
+                    if treated.method is Method.PARTIES or self.reader.track_count > 1:
+                        new = allowed & ~repeats.mark(track, start, treated.sound, allowed & near)
                     repeated[track] += int(np.count_nonzero(treated.sound.presence.speech & allowed & near & ~new))
                     if np.count_nonzero(near & new) >= FEWEST_FRAMES:
                         treatments[treated.treatment] = None

@@ -44,8 +44,14 @@ class Reader:
     def tracks(self) -> Iterator[int]:
         """Yield the chosen track, or else each one. Reading one before asking for the next saves opening the file."""
         yield self.exhibit.track or 1
-        if self.exhibit.track is None:
-            yield from range(2, 1 + (self.audio().facts.tracks if 1 in self.finished else self.audio().tracks))
+        yield from range(2, 1 + self.track_count)
+
+    @lazy
+    def track_count(self) -> int:
+        """How many tracks are to be read."""
+        if self.exhibit.track:
+            return 1
+        return self.audio().facts.tracks if 1 in self.finished else self.audio().tracks
 
     def blocks(self, track: int, size: int = BLOCK_SAMPLES) -> Iterator[Block]:
         """Yield a track as `Audio.blocks` does. A track that will not open yields nothing, and is noted in `unread`."""
@@ -80,7 +86,7 @@ class Reader:
     @lazy
     def enhanced(self) -> bool:
         """Whether `enhance` wrote the file."""
-        return mark.is_marked(self.audio().tags())
+        return mark.is_marked(self.audio())
 
     def refuse_enhanced(self) -> None:
         """Refuse the output of `enhance`, on which no voice or device may be judged."""

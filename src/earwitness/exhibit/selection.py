@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from earwitness.audio.headerless import parse_format
 from earwitness.audio.ranges import Ranges, merge, parse_ranges
 from earwitness.audio.recording import Source
 from earwitness.audio.stream import Audio
@@ -36,7 +35,7 @@ class Exhibit:
         if any(number is not None and number < 1 for number in (self.channel, self.voice, self.voices, self.track)):
             raise UsageError("tracks, channels and voices count from 1")
         if self.format is not None:
-            parse_format(self.format)
+            Audio(self.source, format=self.format)  # refuses a format that means nothing, before any work
 
     @property
     def ranges(self) -> Ranges | None:

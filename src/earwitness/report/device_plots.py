@@ -61,8 +61,8 @@ def draw_confusions(axes: Axes, model: DeviceModel) -> None:
     counts = np.array(model.validation.confusions)
     axes.imshow(counts / counts.sum(1, keepdims=True).clip(1), "Blues", vmin=0, vmax=1.6, aspect="auto")
     size = min(8, 130 / len(counts))
-    for true, taken in np.argwhere(counts):
-        axes.text(taken, true, counts[true, taken], ha="center", va="center", fontsize=size)
+    for true, named in np.argwhere(counts):
+        axes.text(named, true, counts[true, named], ha="center", va="center", fontsize=size)
     places, numbers = range(len(counts)), [str(number + 1) for number in range(len(counts))]
     axes.set_xticks(places, numbers, fontsize=size)
     axes.set_yticks(places, numbers, fontsize=size)

@@ -1,6 +1,6 @@
 """From a classifier's scores to probabilities, fitted to held-out recordings.
 
-Before the audio is heard, a stranger is given one chance in five, and the enrolled devices share the rest equally.
+Before the audio is analysed, a stranger is given one chance in five, and the enrolled devices share the rest equally.
 """
 
 from collections.abc import Callable, Sequence

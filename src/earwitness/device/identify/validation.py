@@ -1,6 +1,6 @@
 """Cross-validation of an enrolment, by recording. It gives the figures to report and the calibration.
 
-Devices are often enrolled on the same talkers or the same playback. A classifier that had heard a held-out talker on
+Devices are often enrolled on the same talkers or the same playback. A classifier that had met a held-out talker on
 another device would flatter itself, so recordings that stray from their devices in the same way are held out together.
 """
 

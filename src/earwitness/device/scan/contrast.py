@@ -14,7 +14,7 @@ from earwitness.speaker.diarisation.clustering import LIKENESS
 from earwitness.speaker.engines.backend import unit
 from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
 
-# A logistic regression on simulated joins of talkers whom the networks had not heard; see splices.md.
+# A logistic regression on simulated joins of talkers whom the networks had not met; see splices.md.
 ODDS_WEIGHT, EXCESS_WEIGHT, OFFSET = 1.29, 4.47, -4.6
 UNDECIDED = -0.5  # log odds at which a place is neither reported nor cleared
 
