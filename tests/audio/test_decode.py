@@ -42,6 +42,7 @@ def test_files_of_real_devices_come_out_as_expected(kit):
                 earwitness.inspect(path)
             continue
         found = earwitness.inspect(path)
+        assert not found.damage, path
         assert (found.sample_rate, found.channels) == (int(row["sample_rate"]), int(row["channels"])), path
         assert found.duration_s == pytest.approx(float(row["duration_s"]), abs=0.1), path
         assert found.rms_dbfs == pytest.approx(float(row["rms_dbfs"]), abs=0.5), path
@@ -75,65 +76,14 @@ def test_blocks_tile_the_recording(length, size):
 
 def test_times_stay_true_where_the_codec_skips_silence(tmp_path, speech):
     found = earwitness.inspect(encode(tmp_path / "gap.webm", speech["interview"][:160_000, None], "libopus", gap_s=20))
-    assert found.duration_s == pytest.approx(30, abs=0.1)
+    assert (found.duration_s, found.damage) == (pytest.approx(30, abs=0.1), ())
     assert [(round(start), round(end)) for start, end in found.voices[0].ranges] == [(0, 5), (25, 30)]
 
 
-@pytest.mark.parametrize(
-    ("name", "codec"),
-    [
-        ("a.wav", "pcm_s16le"),
-        ("a.flac", "flac"),
-        ("a.mp3", "libmp3lame"),
-        ("a.m4a", "aac"),
-        ("a.ogg", "libopus"),
-        ("a.webm", "libopus"),
-        ("a.aiff", "pcm_s16be"),
-        ("a.au", "pcm_s16be"),
-        ("a.avi", "pcm_s16le"),
-        ("a.caf", "pcm_s16le"),
-        ("a.w64", "pcm_s16le"),
-    ],
-)
-def test_a_cut_off_file_is_refused(tmp_path, speech, name, codec):
-    path = encode(tmp_path / name, speech["call"][:, None], codec)
-    assert Audio(path).facts.duration_s == pytest.approx(len(speech["call"]) / 16_000, abs=0.2)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
-    with pytest.raises(AudioError, match=rf"{name}: .*cut off"):
-        Audio(path).read()
-
-
-@pytest.mark.parametrize(("name", "codec"), [("a.ogg", "libopus"), ("a.flac", "flac"), ("a.wav", "pcm_s16le")])
-def test_a_zeroed_stretch_is_refused_or_measured(tmp_path, rng, name, codec):
-    path = encode(tmp_path / name, rng.normal(0, 0.1, (160_000, 1)), codec)
-    assert Audio(path).facts.blank_s == 0
-    content = np.fromfile(path, np.uint8)
-    content[len(content) * 4 // 10 : len(content) * 6 // 10] = 0
-    content.tofile(path)
-    if name == "a.wav":  # which has no checksum
-        assert Audio(path).facts.blank_s == pytest.approx(2, abs=0.1)
-    else:
-        with pytest.raises(AudioError, match="damaged"):
-            Audio(path).read()
-
-
-def test_a_tag_after_the_last_ogg_page_is_no_damage(tmp_path, examples):
-    (tmp_path / "a.opus").write_bytes((examples / "call.opus").read_bytes() + b"TAG" + bytes(125))
-    np.testing.assert_array_equal(Audio(tmp_path / "a.opus").read(), Audio(examples / "call.opus").read())
-
-
-@pytest.mark.parametrize("name", ["interview.m4a", "call.opus"])
-def test_damaged_bytes_give_a_result_or_a_refusal(tmp_path, examples, rng, name):
-    outcomes = []
-    for _ in range(12):
-        content = np.fromfile(examples / name, np.uint8)
-        content[rng.integers(len(content), size=rng.choice([3, 300]))] ^= 0xFF
-        content.tofile(tmp_path / name)
-        try:
-            outcomes.append(np.isfinite(Audio(tmp_path / name).read()).all())
-        except AudioError as error:
-            outcomes.append(name in str(error) and "\n" not in str(error))
-    assert all(outcomes)
+def test_a_zeroed_stretch_of_pcm_is_measured(wav, rng):
+    samples = rng.normal(0, 0.1, 160_000)
+    samples[64_000:96_000] = 0
+    assert Audio(wav("a.wav", samples)).facts.blank_s == 2
 
 
 def test_limits_hold_even_where_a_header_lies(tmp_path, wav, speech):

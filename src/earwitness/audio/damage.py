@@ -9,7 +9,6 @@ class DamageKind(StrEnum):
 
     CUT_OFF = "cut_off"  # the file ends early
     UNDECODABLE = "undecodable"  # a stretch is corrupt or missing, and reads as silence
-    CHECKSUM = "checksum"  # a checksum fails, and does not say where
     JOIN = "join"  # another recording starts here
     FORMAT_CHANGE = "format_change"  # the rate or the number of channels changes here
     WRONG_HEADER = "wrong_header"  # a size or a length in the header disagrees with the audio

@@ -1,151 +1,212 @@
-"""Decoding of one file's first audio track through PyAV, a few seconds at a time.
+"""Packets to samples. A packet that does not decode becomes a gap of its own length, so later times stay true."""
 
-A file that ends before its header says, or that holds a packet that does not decode, is refused: an answer on part
-of an exhibit must not pass for an answer on all of it.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
+from typing import Any, TypeAlias
 
 import av
 import numpy as np
 
-from earwitness.audio.container import audio_track, opened
-from earwitness.audio.headerless import Headerless
-from earwitness.audio.integrity import flaw
-from earwitness.audio.recording import Recording, check_limits
-from earwitness.base.errors import AudioError
+from earwitness.audio.damage import DamageKind
+from earwitness.audio.events import CHUNK_FRAMES, Chunk, Gap, Mark
+from earwitness.audio.formats.syntax import AMR, AMR_SPEECH_BYTES, AMR_SPEECH_LOST, AMR_WB
+from earwitness.audio.recording import Recording
 from earwitness.base.types import Array
 
-CHUNK_FRAMES = 1 << 18
-SHORTEST_GAP_S = 0.08  # a smaller jump in the timestamps is rounding or jitter, not skipped silence
-EXACT_DURATION = {"mov,mp4,m4a,3gp,3g2,mj2", "flac", "aiff", "caf", "wv", "mp3", "au", "nistsphere"}
-MATROSKA = "matroska,webm"
+CHECKSUMMED = {"flac", "ac3", "eac3", "wavpack", "tta", "tak", "ape"}
+DECODERS = {"opus": "libopus", "amr_nb": "amrnb", "amr_wb": "amrwb", "mp3": "mp3float"}
+TRUSTED_RUN = 3  # corrupt bytes sometimes decode; after damage, this many frames in a row must
+LONGEST_STEP_BACK_S = 0.5
+AMR_FRAME_S = 0.02
+JUMP = Mark(DamageKind.JOIN, "the timestamps jump: another recording starts here, or they are damaged")
+
+Stored: TypeAlias = "av.Packet[Any] | Gap | Mark"
 
 
-@dataclass(frozen=True)
-class Format:
-    """How a recording is stored. `declared_s` is the header's duration, which may be absent or wrong."""
+@dataclass
+class Clock:
+    """How to read a track's timestamps, which count `tick_s` from `origin_s`, or else from the first frame.
 
-    container: str
-    codec: str
-    sample_rate: int
-    channels: int
-    bit_rate: int | None
-    declared_s: float | None
-    tracks: int = 1
+    A step forward of less than `jitter_s` is rounding. One of more than `longest_gap_s`, or to beyond `end_s`, is not
+    believed. With `skips_silence`, a gap is no loss unless a packet failed in it. The decoder drops `pre_skip_s`
+    from its first frame without moving the frame's timestamp.
+    """
+
+    tick_s: float
+    origin_s: float | None
+    jitter_s: float
+    longest_gap_s: float
+    end_s: float
+    skips_silence: bool
+    pre_skip_s: float = 0
 
 
-@contextmanager
-def decoding(path: Path, name: str, track: int, stated: Headerless | None) -> Iterator[tuple[Format, Iterator[Array]]]:
-    """Yield a file's format and its float32 chunks, each (frames, channels). Errors call the file `name`."""
-    with opened(path, name, stated) as container:
-        stream = audio_track(container, track, name)
-        frames = decoded_frames(container, stream)
-        first = next(frames, None)
-        if first is None:
-            raise AudioError(name, "holds no samples")
-        found = _format(container, stream, first)
-        check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=0)
-        if found.container in EXACT_DURATION | {"wav", "ogg", MATROSKA}:
-            _check_duration(name, found, found.declared_s or 0)
-        if wrong := flaw(path, found.container, path.stat().st_size):
-            raise AudioError(name, wrong)
-        exact = _has_exact_duration(container, stream)
-        yield found, _guarded(_chunks(first, frames, found, name), found, name, exact)
+def decoder_for(codec: str, rate: int, channels: int = 1, extradata: bytes | None = None) -> av.AudioCodecContext:
+    """Make a decoder. Opus goes through libopus: FFmpeg's own decoder turns some valid packets into loud bursts."""
+    decoder = av.CodecContext.create(DECODERS.get(codec, codec), "r")
+    assert isinstance(decoder, av.AudioCodecContext)
+    decoder.extradata, decoder.layout, decoder.sample_rate = extradata, f"{channels}c", rate
+    decoder.options = {"request_sample_fmt": "flt"} if codec == "opus" else {}
+    return decoder
+
+
+def decoder_of(stream: av.AudioStream) -> av.AudioCodecContext:
+    """Return the decoder for a track, set to verify the checksums that its codec has."""
+    stored = stream.codec_context
+    if stored.name == "opus":
+        return decoder_for("opus", stored.sample_rate, stored.layout.nb_channels or 1, stored.extradata)
+    if stored.name in CHECKSUMMED:
+        stored.options = {"err_detect": "crccheck+explode"}
+    return stored
 
 
 def decoded_frames(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-    """Decode a stream. Opus goes through libopus: FFmpeg's own decoder turns some valid packets into loud bursts."""
-    stored = stream.codec_context
-    if stored is None or stored.name != "opus":
-        return container.decode(stream)
-    decoder = av.CodecContext.create("libopus", "r")
-    assert isinstance(decoder, av.AudioCodecContext)
-    decoder.extradata, decoder.layout, decoder.sample_rate = stored.extradata, stored.layout, stored.sample_rate
-    decoder.options = {"request_sample_fmt": "flt"}
+    """Decode a track that is known to be whole."""
+    decoder = decoder_of(stream)
     return (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
 
 
 def float_samples(frame: av.AudioFrame) -> Array:
     """Return a frame's samples as float32, (frames, channels)."""
-    stored = frame.to_ndarray()
+    is_wide = frame.format.name == "s64"  # which PyAV does not convert
+    stored = (
+        np.frombuffer(bytes(frame.planes[0]), np.int64, frame.samples * frame.layout.nb_channels)
+        if is_wide
+        else frame.to_ndarray()
+    )
     return Recording(
         stored.T if frame.format.is_planar else stored.reshape(frame.samples, -1), frame.sample_rate
     ).floats()
 
 
-def _format(container: av.container.InputContainer, stream: av.AudioStream, first: av.AudioFrame) -> Format:
-    declared_s = None
-    if stream.duration and stream.time_base:
-        declared_s = float(stream.duration * stream.time_base)
-    elif container.duration:
-        declared_s = container.duration / av.time_base
-    bit_rate = stream.codec_context.bit_rate or (container.bit_rate if len(container.streams) == 1 else None)
-    codec = stream.codec_context.codec.canonical_name
-    channels, tracks = first.layout.nb_channels, len(container.streams.audio)
-    return Format(container.format.name, codec, first.sample_rate, channels, bit_rate, declared_s, tracks)
+def without_amr_silence(packets: Iterable[Stored], codec: str) -> Iterator[Stored]:
+    """Turn into gaps the AMR frames that hold no speech, which FFmpeg rejects, and those marked as received badly."""
+    if codec not in AMR_SPEECH_BYTES:
+        return iter(packets)
+    return (frame for packet in packets for frame in _amr_frames(packet, codec))
 
 
-def _has_exact_duration(container: av.container.InputContainer, stream: av.AudioStream) -> bool:
-    if container.format.name == "mp3":
-        return bool(stream.start_time)  # only a Xing or Info header gives a start time; without it FFmpeg guesses
-    if container.format.name == MATROSKA:
-        return len(container.streams) == 1  # the duration is that of the longest track
-    return container.format.name in EXACT_DURATION
+def _amr_frames(packet: Stored, codec: str) -> Iterator[Stored]:
+    if not isinstance(packet, av.Packet):
+        yield packet
+        return
+    content, at = bytes(packet), 0
+    while at < len(content):
+        frame = (AMR if codec == "amr_nb" else AMR_WB).frame(content[at : at + 1])
+        if frame is None or at + frame[0] > len(content):
+            yield Gap(AMR_FRAME_S, lost=True)
+            return
+        mode, is_good = content[at] >> 3, content[at] & 4
+        if mode >= len(AMR_SPEECH_BYTES[codec]) or not is_good:
+            yield Gap(AMR_FRAME_S, lost=mode < len(AMR_SPEECH_BYTES[codec]) or mode == AMR_SPEECH_LOST)
+        else:
+            yield packet if frame[0] == len(content) else av.Packet(content[at : at + frame[0]])
+        at += frame[0]
 
 
-def _check_duration(name: str, found: Format, duration_s: float) -> None:
-    check_limits(name, sample_rate=found.sample_rate, channels=found.channels, duration_s=duration_s)
+def decoded(
+    packets: Iterable[Stored], decoder: av.AudioCodecContext, clock: Clock | None = None
+) -> Iterator[Chunk | Gap | Mark]:
+    """Decode packets into chunks. Without a clock, the length of a gap is what its packets were worth."""
+    items = _frames(packets, decoder)
+    return _gathered(_timed(items, clock) if clock else items)
 
 
-def _chunks(first: av.AudioFrame, frames: Iterator[av.AudioFrame], found: Format, name: str) -> Iterator[Array]:
-    """Gather frames into chunks, and put back the silence that a codec skipped, so that times stay true."""
-    queue = av.AudioFifo()
-    tick_s = float(first.time_base or 0)
-    origin = first.pts or 0
-    position = waiting = 0
+def _frames(packets: Iterable[Stored], decoder: av.AudioCodecContext) -> Iterator[av.AudioFrame | Gap | Mark]:
+    doubted: list[av.AudioFrame] | None = None
+    last: av.AudioFrame | None = None
+    for packet in chain(packets, [None]):
+        if not isinstance(packet, (Gap, Mark)):
+            try:
+                frames = decoder.decode(packet)
+            except av.FFmpegError:
+                if packet is None:
+                    break
+                usual_s = _seconds(last) if last else decoder.frame_size / (decoder.sample_rate or 1)
+                packet = Gap(float((packet.duration or 0) * (packet.time_base or 0)) or usual_s, lost=True)
+            else:
+                if doubted is not None:
+                    doubted += frames
+                    frames, doubted = (doubted, None) if len(doubted) >= TRUSTED_RUN else ([], doubted)
+                for last in frames:
+                    yield last
+                continue
+        if isinstance(packet, Gap) and packet.lost:
+            packet, doubted = Gap(packet.seconds + sum(map(_seconds, doubted or ())), lost=True), []
+            if decoder.is_open and decoder.name != "libopus":  # which would drop its pre-skip again
+                decoder.flush_buffers()
+        elif doubted:
+            yield from doubted
+            doubted = None
+        yield packet
+    yield from doubted or ()
 
-    def drain() -> Iterator[Array]:
-        if (gathered := queue.read()) is not None:
-            yield float_samples(gathered)
 
-    frame: av.AudioFrame | None = first
-    while frame is not None:
-        start_s = ((frame.pts or origin) - origin) * tick_s
-        if start_s - position / found.sample_rate > SHORTEST_GAP_S:
-            if found.container == "flac":  # which cannot skip
-                raise AudioError(name, f"is damaged: audio is missing at {position / found.sample_rate:.1f} s")
-            _check_duration(name, found, start_s)
+def _seconds(frame: av.AudioFrame) -> float:
+    return frame.samples / (frame.sample_rate or 1)
+
+
+def _timed(items: Iterable[av.AudioFrame | Gap | Mark], clock: Clock) -> Iterator[av.AudioFrame | Gap | Mark]:
+    """Put each frame where its timestamp says, by a gap before it."""
+    origin_s, tick_s, jitter_s = clock.origin_s, clock.tick_s, clock.jitter_s
+    now_s = late_s = 0.0  # `late_s` is how far the last timestamp was from `now_s`: clocks drift without any loss
+    failed_s: float | None = None
+    for item in items:
+        if isinstance(item, av.AudioFrame):
+            if (pts := item.pts) is None:
+                gap_s = failed_s or 0
+            else:
+                time_s = pts * tick_s + (0 if now_s else clock.pre_skip_s)
+                if origin_s is None:
+                    origin_s = time_s - now_s - (failed_s or 0)
+                gap_s = time_s - origin_s - now_s
+                step_s = gap_s - late_s
+                if step_s < -LONGEST_STEP_BACK_S or (
+                    step_s > jitter_s and (step_s > clock.longest_gap_s or time_s > clock.end_s)
+                ):
+                    if now_s:
+                        yield JUMP
+                    origin_s, gap_s = origin_s + gap_s, 0
+            if failed_s is not None or gap_s > (jitter_s if now_s else 0.002):
+                is_missing = now_s > 0 and gap_s - late_s > jitter_s and not clock.skips_silence
+                yield Gap(max(gap_s, 0), lost=failed_s is not None or is_missing)
+                now_s, gap_s, failed_s = now_s + max(gap_s, 0), min(gap_s, 0), None
+            now_s += item.samples / (item.sample_rate or 1)
+            late_s = gap_s
+        elif isinstance(item, Gap):
+            if item.lost:
+                failed_s = (failed_s or 0) + item.seconds
+                continue
+            if failed_s is not None:
+                yield Gap(failed_s, lost=True)
+            now_s, failed_s = now_s + (failed_s or 0) + item.seconds, None
+        yield item
+    if failed_s is not None:
+        yield Gap(failed_s, lost=True)
+
+
+def _gathered(items: Iterable[av.AudioFrame | Gap | Mark]) -> Iterator[Chunk | Gap | Mark]:
+    queue, waiting = av.AudioFifo(), 0
+
+    def drain() -> Iterator[Chunk]:
+        if queue.samples and (frame := queue.read()):
+            yield Chunk(float_samples(frame), frame.sample_rate)
+
+    for item in items:
+        if not isinstance(item, av.AudioFrame):
             yield from drain()
-            while (gap := min(round(start_s * found.sample_rate) - position, CHUNK_FRAMES)) > 0:
-                yield np.zeros((gap, found.channels), np.float32)
-                position += gap
-        frame.pts = None
+            yield item
+            continue
+        item.pts = None
         try:
-            queue.write(frame)
-        except ValueError as error:
-            at_s = position / found.sample_rate
-            raise AudioError(name, f"changes its rate or channels at {at_s:.1f} s: it is joined or damaged") from error
-        position += frame.samples
-        waiting += frame.samples
+            queue.write(item)
+        except ValueError:  # its rate, channels or time base are new
+            yield from drain()
+            queue = av.AudioFifo()
+            queue.write(item)
+        waiting += item.samples
         if waiting >= CHUNK_FRAMES:
             yield from drain()
             waiting = 0
-        frame = next(frames, None)
     yield from drain()
-
-
-def _guarded(chunks: Iterator[Array], found: Format, name: str, exact: bool) -> Iterator[Array]:
-    duration_s = 0.0
-    try:
-        for chunk in chunks:
-            duration_s += len(chunk) / found.sample_rate
-            _check_duration(name, found, duration_s)
-            yield chunk
-    except av.FFmpegError as error:
-        raise AudioError(name, "is cut off or damaged: part of it does not decode") from error
-    if exact and found.declared_s and duration_s < found.declared_s - 0.5:
-        raise AudioError(name, f"is cut off: it holds {duration_s:.1f} s of the {found.declared_s:.1f} s it declares")

@@ -3,25 +3,28 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
 
-from earwitness.audio import container
+from earwitness.audio import survey
+from earwitness.audio.container import Packet, check_track
 from earwitness.audio.damage import Damage
-from earwitness.audio.decode import CHUNK_FRAMES, Format, decoding
-from earwitness.audio.headerless import parse_format
+from earwitness.audio.events import CHUNK_FRAMES, Chunk, Storage
+from earwitness.audio.formats.headerless import parse_format
+from earwitness.audio.meter import Meter
 from earwitness.audio.recording import RATE, Recording, Source, check_limits, decibels
+from earwitness.audio.timeline import LARGEST_SAMPLE, Timeline
 from earwitness.base.errors import AudioError, UsageError
 from earwitness.base.files import sha256
 from earwitness.base.progress import track
 from earwitness.base.types import Array
 
 BLOCK_SAMPLES = 60 * RATE
-LARGEST_SAMPLE = 1e12  # far above 32-bit integers stored as floats; squares of more would overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,8 @@ class Block:
 class Facts:
     """What one track of a recording is, measured at its own rate over all its channels.
 
-    `blank_s` is the time that holds no sound at all: muted, skipped by the codec, or lost.
+    `blank_s` is the time that holds no sound at all: muted, skipped by the codec, or lost. Where the rate, the channels
+    or the codec change within a file, these are the first, and `damage` has the change.
     """
 
     file: str
@@ -99,21 +103,21 @@ class Audio:
         """The number of audio tracks in the source."""
         if not isinstance(self.source, Path):
             return 1
-        with container.opened(self.source, self.name, self.format) as file:
-            return len(file.streams.audio)
+        with survey.evidence(self.source, self.name) as file:
+            return survey.count_tracks(file, self.format)
 
     def tags(self) -> dict[str, str]:
         """Return the tags of the file and of this track. An array has none."""
         if not isinstance(self.source, Path):
             return {}
-        with container.opened(self.source, self.name, self.format) as file:
-            return container.tags(file, container.audio_track(file, self.track, self.name))
+        with survey.evidence(self.source, self.name) as file:
+            return survey.tags(file, self.format, self.track)
 
-    def packets(self) -> Iterator[container.Packet]:
+    def packets(self) -> Iterator[Packet]:
         """Yield the time and size of each stored packet of this track. An array has none."""
         if isinstance(self.source, Path):
-            with container.opened(self.source, self.name, self.format) as file:
-                yield from container.packets(file, container.audio_track(file, self.track, self.name))
+            with survey.evidence(self.source, self.name) as file:
+                yield from survey.packets(file, self.format, self.track)
 
     def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Block]:
         """Yield blocks of `size` frames. The last takes the remainder, so it holds up to 1.5 times as many."""
@@ -125,14 +129,17 @@ class Audio:
 
     def _blocks(self, seconds: float, rate: int | None) -> Iterator[Block]:
         _keep_freed_memory()
-        with self._open() as (found, chunks):
-            self.codec = found.codec
-            if self.channel is not None and not 1 <= self.channel <= found.channels:
-                raise AudioError(self.name, f"has {found.channels} channel(s), so there is no channel {self.channel}")
-            rate = rate or found.sample_rate
-            chunks = self._resampled(self._metered(found, chunks), found, rate)
-            blocks = _cut(chunks, max(round(seconds * rate), 1), rate)
-            count = round((found.declared_s or 0) / seconds)
+        with self._open() as recording:
+            chunks = recording.chunks()
+            first = next(chunks)
+            self.codec, channels, rate = recording.storage.codec, first.samples.shape[1], rate or first.rate
+            chunks = chain([first], chunks) if self._facts else self._metered(recording, first, chunks)
+            if (channel := self.channel) is not None:
+                if not 1 <= channel <= channels:
+                    raise AudioError(self.name, f"has {channels} channel(s), so there is no channel {channel}")
+                chunks = (Chunk(chunk.samples[:, channel - 1 : channel], chunk.rate) for chunk in chunks)
+            blocks = _cut(_resampled(chunks, rate), max(round(seconds * rate), 1), rate)
+            count = round((recording.storage.declared_s or 0) / seconds)
             yield from track(blocks, Path(self.name).name, count) if count > 2 else blocks
 
     def read(self) -> Array:
@@ -143,57 +150,34 @@ class Audio:
         """Return about the first `seconds` at 16 kHz, (frames, channels), and read no further."""
         return next(self.blocks(seconds * RATE)).samples
 
-    def _open(self) -> AbstractContextManager[tuple[Format, Iterator[Array]]]:
+    @contextmanager
+    def _open(self) -> Iterator["Timeline | _InMemory"]:
         if isinstance(self.source, Path):
-            return decoding(self.source, self.name, self.track, self.format)
-        if self.track != 1:
-            raise AudioError(self.name, f"has 1 audio track(s), so there is no track {self.track}")
-        samples, rate = self.source.floats(), int(self.source.sample_rate)
-        check_limits(self.name, sample_rate=rate, channels=samples.shape[1], duration_s=len(samples) / max(rate, 1))
-        chunks = (samples[start : start + CHUNK_FRAMES] for start in range(0, len(samples), CHUNK_FRAMES))
-        return nullcontext((Format("array", "pcm", rate, samples.shape[1], None, len(samples) / rate), chunks))
+            with survey.evidence(self.source, self.name) as file:
+                yield Timeline(file, self.track, self.format)
+        else:
+            check_track(self.name, self.track, 1)
+            yield _InMemory(self.source, self.name)
 
-    def _metered(self, found: Format, chunks: Iterator[Array]) -> Iterator[Array]:
-        if self._facts is not None:
-            yield from chunks
-            return
-        frames = clipped = blank = 0
-        step = found.sample_rate // 100
-        energy = peak = 0.0
-        for chunk in chunks:
-            size = np.abs(chunk)
-            highest = float(size.max())
-            if not highest < LARGEST_SAMPLE:
-                raise AudioError(self.name, "holds samples that are NaN, infinite or absurdly large")
-            if highest > peak * 1.001:
-                clipped = 0
-            peak = max(peak, highest)
-            at_peak = size >= peak * 0.999
-            clipped += int(np.count_nonzero(at_peak[1:] & at_peak[:-1])) if peak else 0
-            energy += float(np.square(size, out=size).sum())
-            hundredths = chunk[: len(chunk) // step * step].reshape(-1, step * found.channels)
-            blank += int(np.count_nonzero(~hundredths.any(1)))
-            frames += len(chunk)
-            yield chunk
-        if not frames:
-            raise AudioError(self.name, "holds no samples")
-        count = frames * found.channels
+    def _metered(self, recording: "Timeline | _InMemory", first: Chunk, rest: Iterator[Chunk]) -> Iterator[Chunk]:
+        meter = Meter()
+        yield from map(meter.add, chain([first], rest))
         self._facts = Facts(
             file=self.name,
             sha256=self._hash(),
-            container=found.container,
-            codec=found.codec,
-            bit_rate=found.bit_rate,
-            sample_rate=found.sample_rate,
-            channels=found.channels,
-            duration_s=round(frames / found.sample_rate, 3),
-            rms_dbfs=round(float(decibels(energy / count)), 2),
-            peak_dbfs=round(float(decibels(peak**2)), 2),
-            clipped_percent=round(100 * clipped / count, 3),
-            blank_s=round(blank * step / found.sample_rate, 1),
+            container=recording.storage.container,
+            codec=recording.storage.codec,
+            bit_rate=recording.storage.bit_rate,
+            sample_rate=first.rate,
+            channels=first.samples.shape[1],
+            duration_s=round(meter.duration_s, 3),
+            rms_dbfs=round(float(decibels(meter.energy / meter.count)), 2),
+            peak_dbfs=round(float(decibels(meter.peak**2)), 2),
+            clipped_percent=round(100 * meter.clipped / meter.count, 3),
+            blank_s=round(meter.blank_s, 1),
             track=self.track,
-            tracks=found.tracks,
-            damage=(),
+            tracks=recording.storage.tracks,
+            damage=recording.damage,
         )
 
     def _hash(self) -> str:
@@ -201,19 +185,40 @@ class Audio:
             return sha256(self.source)
         return hashlib.sha256(np.ascontiguousarray(self.source.samples).data).hexdigest()
 
-    def _resampled(self, chunks: Iterator[Array], found: Format, rate: int) -> Iterator[Array]:
-        if self.channel is not None:
-            chunks = (chunk[:, self.channel - 1 : self.channel] for chunk in chunks)
-        if found.sample_rate == rate:
-            yield from chunks
-            return
+
+class _InMemory:
+    """Samples that the caller holds, read as a `Timeline` is. What is wrong with them is the caller's to mend."""
+
+    damage = ()
+
+    def __init__(self, recording: Recording, name: str) -> None:
+        self._samples, self._rate, self._name = recording.floats(), int(recording.sample_rate), name
+        duration_s = len(self._samples) / max(self._rate, 1)
+        check_limits(name, sample_rate=self._rate, channels=self._samples.shape[1], duration_s=duration_s)
+        self.storage = Storage("array", "pcm", None, duration_s)
+
+    def chunks(self) -> Iterator[Chunk]:
+        for start in range(0, len(self._samples), CHUNK_FRAMES):
+            samples = self._samples[start : start + CHUNK_FRAMES]
+            if not -LARGEST_SAMPLE < samples.min() <= samples.max() < LARGEST_SAMPLE:
+                raise AudioError(self._name, "holds samples that are NaN, infinite or absurdly large")
+            yield Chunk(samples, self._rate)
+
+
+def _resampled(chunks: Iterator[Chunk], rate: int) -> Iterator[Array]:
+    for (own_rate, channels), run in groupby(chunks, lambda chunk: (chunk.rate, chunk.samples.shape[1])):
+        if own_rate == rate:
+            yield from (chunk.samples for chunk in run)
+            continue
         import soxr
 
-        channels = found.channels if self.channel is None else 1
-        resampler = soxr.ResampleStream(found.sample_rate, rate, channels)
-        for chunk in chunks:
-            yield resampler.resample_chunk(np.ascontiguousarray(chunk))
-        yield resampler.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+        resampler = soxr.ResampleStream(own_rate, rate, channels)
+        try:
+            for chunk in run:
+                yield resampler.resample_chunk(np.ascontiguousarray(chunk.samples))
+            yield resampler.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+        finally:
+            del resampler  # a traceback would hold it until exit, where nanobind reports it as a leak
 
 
 @cache
