@@ -1,8 +1,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,7 +47,3 @@ class LaterRelease:
 
     def run(self, *words, **options):
         return self._run(*words, env=self._env, **options)
-
-    def python(self, script, *words):
-        line = [sys.executable, "-c", script, *map(str, words)]
-        return subprocess.run(line, env=self._env, stdout=subprocess.PIPE, text=True, check=True).stdout

@@ -12,15 +12,6 @@ from earwitness.device.identify.model import DeviceModel
 from earwitness.models.file import load_model
 from earwitness.models.releases import FIRST_RELEASE, current_hash, superseded
 
-MEASURE = """
-import sys, numpy as np, soundfile
-from earwitness.device.channel import estimate, pool
-from earwitness.device.identify.model import DeviceModel
-model, segment = DeviceModel.load(sys.argv[1]), soundfile.read(sys.argv[2], 65_536, dtype="float32")[0]
-network, bands = model.classifier.network, model.classifier.means.shape[2]
-print(model.classifier.scores(pool(estimate(segment, network), bands, network)).devices, model.paper[0](segment))
-"""
-
 
 @pytest.fixture(scope="module")
 def questioned(examples, tmp_path_factory):
@@ -64,13 +55,15 @@ def test_a_first_device_model_answers_as_it_did(stored, expected, questioned, me
     }
 
 
-def test_a_device_model_finds_the_networks_that_enrolled_it(later, stored, questioned):
-    words = (stored / "phones-paper.model", questioned / "from-phone-a.wav")
-    before = later.python(MEASURE, *words)
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_device_model_finds_the_networks_that_enrolled_it(later, stored, questioned, method):
+    words = ("device", "identify", questioned, "--model", stored / f"phones-{method}.model", "--json")
+    before = later.run(*words).stdout
     later.supersede("channel", "channel", network=retrained, shared=np.zeros_like, between=np.zeros_like)
     later.supersede("dncnn", "dncnn", network=retrained)
     later.supersede("speech-spectra", "speech-spectra", spectra=np.zeros_like)
-    assert later.python(MEASURE, *words) == before
+    assert "devices_db" in before
+    assert later.run(*words).stdout == before
 
 
 def test_a_device_model_records_its_models_and_names_one_that_is_missing(later, stored, questioned, tmp_path):
