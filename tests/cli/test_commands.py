@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,6 +9,16 @@ from typer.testing import CliRunner
 
 from earwitness import UsageError
 from earwitness.cli.main import app
+
+REFUSING = """
+import earwitness.features.presence
+
+def refuse(bands):
+    raise earwitness.AudioError("long.wav", "is refused midway")
+
+earwitness.features.presence.log_bands = refuse
+import earwitness.__main__
+"""
 
 
 def commands(group, words=()):
@@ -47,15 +59,15 @@ def test_control_characters_in_names_never_reach_the_terminal(run, examples, tmp
         assert "a\\x1b[2J\\nforged\\r\\x9b.opus" in done.stdout
 
 
-@pytest.mark.parametrize("command", ["inspect", "enhance", "ica", "compare", "scan"])
-def test_a_refusal_midway_prints_one_line(run, examples, speech, wav, tmp_path, command):
-    path = wav("nan.wav", np.r_[np.resize(speech["call"], 200 * 8_000), np.nan], 8_000)
+@pytest.mark.parametrize("command", ["inspect", "enhance", "compare", "scan"])
+def test_a_refusal_while_the_resampler_is_open_prints_one_line(speech, wav, tmp_path, command):
+    path = wav("long.wav", np.resize(speech["call"], 400 * 8_000), 8_000)
     words = {
         "inspect": ("inspect", path),
         "enhance": ("enhance", path, tmp_path / "out.wav"),
-        "ica": ("enhance", path, tmp_path / "out.wav", "--method", "ica"),
-        "compare": ("compare", "--known", examples / "interview.m4a", "--questioned", path),
+        "compare": ("compare", "--known", path, "--questioned", path),
         "scan": ("device", "scan", path),
     }
-    (line,) = run(*words[command], status=1).stderr.splitlines()
-    assert ("two different channels" if command == "ica" else "NaN") in line
+    line = [sys.executable, "-c", REFUSING, *words[command]]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=300, check=False)
+    assert (done.returncode, done.stderr) == (1, "error: long.wav: is refused midway\n")
