@@ -163,6 +163,22 @@ def test_a_recorder_that_dies_never_goes_back_to_its_header(encoded, read, same,
     assert found.kinds or extension == "wav"
 
 
+@pytest.mark.parametrize("extension", ["mp3", "flac", "opus", "ts"])
+def test_bytes_taken_out_keep_their_time_where_the_format_counts_it(encoded, read, same, extension):
+    content = encoded(extension)
+    whole, found = read(content, extension).samples, read(content[:30_000] + content[36_000:], extension)
+    assert found.kinds == ["undecodable"]
+    same(found.samples[9 * RATE : 11 * RATE], whole[9 * RATE : 11 * RATE], -10)
+
+
+@pytest.mark.parametrize("extension", ["mp3", "aac", "flac", "opus", "webm", "ts", "wma", "flv", "m4a"])
+def test_an_end_that_was_never_written_is_reported(encoded, read, extension):
+    content = encoded(extension)
+    found = read(content[: len(content) // 2].ljust(len(content), b"\0"), extension)
+    assert found.facts.duration_s == pytest.approx(6, abs=1.1)
+    assert ("stray_bytes" if extension == "aac" else "cut_off") in found.kinds
+
+
 def test_numbers_that_are_not_samples_are_blanked(wav, read, talk):
     samples = talk.copy()
     samples[[32_000, 96_000, 160_000]] = np.nan, np.inf, 1e30
@@ -172,6 +188,7 @@ def test_numbers_that_are_not_samples_are_blanked(wav, read, talk):
     assert np.mean(found.samples == 0) < 0.03
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("extension", PLAIN + CODED)
 def test_mutated_bytes_give_a_result_or_a_refusal(encoded, read, talk, rng, capfd, extension):
     original = encoded(extension, talk[: 3 * RATE])

@@ -161,9 +161,10 @@ def test_a_stated_format_overrules_the_extension_but_not_a_header(read, talk):
         np.testing.assert_allclose(read(stored(talk, "WAV"), "gsm", **options).samples, talk, atol=1e-4)
 
 
-def test_a_headerless_file_of_no_known_extension_asks_for_its_format(read, talk):
+@pytest.mark.parametrize("extension", ["raw", "pcm", "wav", "mp3"])
+def test_a_headerless_file_of_no_known_extension_asks_for_its_format(read, talk, extension):
     with pytest.raises(AudioError, match="state its format"):
-        read(stored(talk, "RAW"), "raw")
+        read(stored(talk, "RAW"), extension)
 
 
 @pytest.mark.parametrize(

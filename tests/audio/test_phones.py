@@ -49,7 +49,13 @@ def test_amr_that_is_joined_cut_overwritten_and_badly_received(read, amr, rng):
     found = read(b"#!AMR\n" + b"".join(frames) + b"#!AMR\n" + b"".join(amr([0] * 101))[:-5], "amr")
     assert found.kinds == ["undecodable", "undecodable", "join", "cut_off"]
     times = [time for each in found.facts.damage for time in (each.start_s, each.end_s)]
-    assert times == pytest.approx([1, 1.5, 3, 3.1, 4, 4, 6, 6], abs=0.05)
+    assert times == pytest.approx([1, 1.5, 3, 3.1, 4, 4, 6, 6], abs=0.07)
+
+
+def test_amr_that_has_lost_its_start_is_read_by_its_extension(read, amr):
+    found = read(b"".join(amr([7] * 200))[10:], "amr")
+    assert found.facts.duration_s == pytest.approx(4, abs=0.05)
+    assert "assumed_format" in found.kinds
 
 
 def died(content, share=0.8):

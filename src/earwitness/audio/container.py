@@ -11,8 +11,6 @@ from earwitness.audio.formats.file import File, Part, View
 from earwitness.base.errors import AudioError
 
 PLAYLISTS = {"hls", "concat", "dash", "imf", "sdp"}  # their sound is in other files, which the hash would not cover
-# FFmpeg would spend 3 ms looking for DTS in a WAV file, and without the index it loses its place in a damaged AVI.
-OPTIONS = {b"WAVE": {"max_probe_packets": "1", "max_size": "8192"}, b"AVI ": {"fflags": "+sortdts"}}
 # PyAV 19 always keeps the bytes of a tag that is not UTF-8; PyAV 18 raises unless it is told to.
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
@@ -36,8 +34,7 @@ def opened(file: File, part: Part) -> Iterator[av.container.InputContainer]:
     is_whole = part.spans == (range(file.size),)
     source: Any = f"file:{file.path.absolute()}" if is_whole else View(file, part.spans)
     demuxer, options = part.demuxer or (None, {})
-    start = next(span.start for span in part.spans if isinstance(span, range))
-    options = options | {"protocol_whitelist": "file"} | OPTIONS.get(file.read(start + 8, 4), {})
+    options = options | {"protocol_whitelist": "file"}
     with av.open(source, "r", demuxer, container_options=options, **LENIENT_TAGS) as container:
         if container.format.name in PLAYLISTS:
             raise AudioError(file.name, "is a playlist, not a recording")

@@ -1,7 +1,7 @@
 """Packets to samples. A packet that does not decode becomes a gap of its own length, so later times stay true."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -116,24 +116,26 @@ def decoded(
 def _frames(packets: Iterable[Stored], decoder: av.AudioCodecContext) -> Iterator[av.AudioFrame | Gap | Mark]:
     doubted: list[av.AudioFrame] | None = None
     last: av.AudioFrame | None = None
+    is_pcm = decoder.name.startswith("pcm_")  # of which an incomplete packet is good as far as it goes
     for packet in chain(packets, [None]):
-        if not isinstance(packet, (Gap, Mark)):
+        if packet is None or isinstance(packet, av.Packet):
             try:
-                frames = decoder.decode(packet)
+                frames = None if packet is not None and packet.is_corrupt and not is_pcm else decoder.decode(packet)
             except av.FFmpegError:
-                if packet is None:
-                    break
-                usual_s = _seconds(last) if last else decoder.frame_size / (decoder.sample_rate or 1)
-                packet = Gap(float((packet.duration or 0) * (packet.time_base or 0)) or usual_s, lost=True)
-            else:
+                frames = None
+            if frames is not None:
                 if doubted is not None:
                     doubted += frames
                     frames, doubted = (doubted, None) if len(doubted) >= TRUSTED_RUN else ([], doubted)
                 for last in frames:
                     yield last
                 continue
+            if packet is None:
+                break
+            usual_s = _seconds(last) if last else decoder.frame_size / (decoder.sample_rate or 1)
+            packet = Gap(float((packet.duration or 0) * (packet.time_base or 0)) or usual_s, lost=True)
         if isinstance(packet, Gap) and packet.lost:
-            packet, doubted = Gap(packet.seconds + sum(map(_seconds, doubted or ())), lost=True), []
+            packet, doubted = replace(packet, seconds=packet.seconds + sum(map(_seconds, doubted or ()))), []
             if decoder.is_open and decoder.name != "libopus":  # which would drop its pre-skip again
                 decoder.flush_buffers()
         elif doubted:

@@ -37,9 +37,9 @@ def demuxed(file: File, part: Part, track: int) -> Iterator[Event]:
         yield Storage(
             kind, codec, bit_rate, declared_s or (container.duration or 0) / av.time_base, len(container.streams.audio)
         )
-        packets = _skipped_marked(container, stream) if kind == MATROSKA else stored_packets(container, stream)
+        packets = _matroska_packets(container, stream) if kind == MATROSKA else stored_packets(container, stream)
         read_s = 0.0
-        for event in decoded(without_amr_silence(_checked(packets, codec), codec), decoder_of(stream), clock):
+        for event in decoded(without_amr_silence(packets, codec), decoder_of(stream), clock):
             if isinstance(event, Chunk | Gap):
                 read_s += len(event.samples) / event.rate if isinstance(event, Chunk) else event.seconds
             yield event
@@ -64,23 +64,15 @@ def stored_packets(container: av.container.InputContainer, *streams: av.AudioStr
         return
 
 
-def _checked(packets: Iterator["av.Packet[Any]"], codec: str) -> Iterator[Stored]:
-    """Turn packets that are incomplete into gaps. Samples that stand alone are good as far as they go."""
-    if codec.startswith("pcm_"):
-        return packets
-    return (
-        Gap(float((packet.duration or 0) * (packet.time_base or 0)), lost=True) if packet.is_corrupt else packet
-        for packet in packets
-    )
-
-
-def _skipped_marked(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator["av.Packet[Any]"]:
+def _matroska_packets(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[Stored]:
     """Mark as corrupt the packet before a stretch that the Matroska demuxer skipped in silence.
 
     Time passes there as it does where a codec skips silence, but bytes pass too that belong to no packet.
     """
     held, reached, skipped, index = None, 0, False, stream.index
+    last = {}
     for packet in stored_packets(container):
+        last[packet.stream_index] = packet
         place = packet.pos or reached
         skipped |= place - reached > MOST_FRAMING_BYTES
         reached = max(place, reached) + packet.size  # laced packets share a place
@@ -93,6 +85,11 @@ def _skipped_marked(container: av.container.InputContainer, stream: av.AudioStre
         held, skipped = packet, False
     if held is not None:
         yield held
+    end_s = max(
+        (float(((each.pts or 0) + (each.duration or 0)) * (each.time_base or 0)) for each in last.values()), default=0
+    )
+    if len(container.streams) > 1 and 0 < end_s < (container.duration or 0) / av.time_base - 1:
+        yield cut_off((container.duration or 0) / av.time_base / end_s)
 
 
 def _start_s(stream: "av.stream.Stream") -> float | None:

@@ -30,10 +30,14 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Gap:
-    """Time with no samples. It was `lost`, or else never stored: skipped silence, or the wait for a late track."""
+    """Time with no samples. It was `lost`, or else never stored: skipped silence, or the wait for a late track.
+
+    Its length `is_estimate` where only a count of bytes stands behind it.
+    """
 
     seconds: float
     lost: bool
+    is_estimate: bool = False
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,12 @@ class Meter:
         if highest > self.peak * 1.001:
             self.clipped = 0
         self.peak = max(self.peak, highest)
-        at_peak = size >= self.peak * 0.999
-        self.clipped += int(np.count_nonzero(at_peak[1:] & at_peak[:-1])) if self.peak else 0
+        if highest >= self.peak * 0.999 > 0:
+            at_peak = size >= self.peak * 0.999
+            self.clipped += int(np.count_nonzero(at_peak[1:] & at_peak[:-1]))
         self.energy += float(np.square(size, out=size).sum())
         hundredths = samples[: len(samples) // step * step].reshape(-1, step * samples.shape[1])
-        self.blank_s += int(np.count_nonzero(~hundredths.any(1))) * step / chunk.rate
+        self.blank_s += int(np.count_nonzero(~hundredths[hundredths[:, 0] == 0].any(1))) * step / chunk.rate
         self.duration_s += len(samples) / chunk.rate
         self.count += samples.size
         return chunk

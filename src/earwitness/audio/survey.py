@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 
 from earwitness.audio import container
+from earwitness.audio.damage import DamageKind
 from earwitness.audio.demux import stored_packets
 from earwitness.audio.events import Mark, cut_off, stray_bytes
 from earwitness.audio.formats import chunked, frames, headerless, mp4, ogg, silk, sized, syntax
@@ -19,7 +20,10 @@ from earwitness.base.errors import AudioError
 
 UNREADABLE = "is not audio that FFmpeg can decode, or is cut off or damaged; if it has no header, state its format"
 BARE = {"mp3": syntax.MPEG, "aac": syntax.ADTS}
-TS_PACKET_BYTES = (188, 192, 204)
+GUESSED = (*BARE, "amrnb", "amrwb", "gsm")  # FFmpeg sees these in plain samples too, and decodes them as noise
+AMR_BY_EXTENSION = {".amr": syntax.AMR, ".amr-nb": syntax.AMR, ".awb": syntax.AMR_WB, ".amr-wb": syntax.AMR_WB}
+NO_AMR_HEADER = Mark(DamageKind.ASSUMED_FORMAT, "there is no header, so it was read as the AMR that its name says", 0)
+TS_PACKET_BYTES = (188, 204)  # each starts with G
 
 
 @contextmanager
@@ -117,7 +121,11 @@ def _unsigned(file: File, place: int, limit: int, rate: int | None) -> tuple[int
         if file.path.suffix.lower() in (".raw", ".pcm"):  # which FFmpeg takes for a picture
             raise AudioError(file.name, UNREADABLE) from None
         kind = None
-    if kind in (None, "ogg", "flac", *BARE):
+    if amr := AMR_BY_EXTENSION.get(file.path.suffix.lower()) if kind in (None, *GUESSED) else None:
+        found = amr.find(file, place, limit)
+        if file.find(START, place, found) == found and (part := frames.part(file, found, limit, amr)):
+            return found, replace(part, marks=(NO_AMR_HEADER, *part.marks))
+    if kind in (None, "ogg", "flac", *GUESSED):
         horizon = min(place + STEP_BYTES, limit)
         found = file.find(START, place + 1, horizon)
         if found < horizon and (part := _signed(file, found, limit, rate)):
@@ -125,7 +133,9 @@ def _unsigned(file: File, place: int, limit: int, rate: int | None) -> tuple[int
         found = BARE[kind].find(file, place, limit) if kind in BARE else _next_start(file, place + 1, horizon)
         if not kind_at(file, place) and (part := _bare(file, 0, found, limit)):
             return found, part
-    is_cut = kind == "mpegts" and all(file.size % size for size in TS_PACKET_BYTES)
+    if kind in GUESSED:
+        raise AudioError(file.name, UNREADABLE)
+    is_cut = kind == "mpegts" and all(file.read(file.size - size, 1) != b"G" for size in TS_PACKET_BYTES)
     return 0, replace(whole, marks=(cut_off(),) * is_cut)
 
 
@@ -145,7 +155,7 @@ def tags(file: File, stated: Headerless | None, track: int) -> dict[str, str]:
     """Return the tags of a file's first recording, and none if FFmpeg cannot open it."""
     container.check_track(file.name, track, count_tracks(file, stated))
     part = next(each for each in parts(file, stated) if isinstance(each, Part))
-    if part.demuxer is None and len(part.spans) == 1 and file.size > part.end >= before_tags(file, file.size):
+    if len(part.spans) == 1 and file.size > part.end >= before_tags(file, file.size):
         part = replace(part, spans=(range(file.size),))  # with the tags at its end
     with suppress(av.FFmpegError), container.opened(file, part) as opened:
         return container.tags(opened, container.audio_track(opened, track, file.name))

@@ -23,6 +23,7 @@ BURST_S = 0.05
 NEAR_S = 0.1  # findings of one kind that lie this close are one
 MOST_FINDINGS = 1_000  # beyond it, a finding widens the last of its kind
 LOST = "the audio is corrupt or missing here, and was replaced by silence"
+ESTIMATED = "; its length is estimated from its bytes, so later times may be off"
 
 
 class Timeline:
@@ -84,7 +85,8 @@ class Timeline:
                     self._mark(event)
                 case Gap():
                     if event.lost:
-                        self._note(DamageKind.UNDECODABLE, self._now_s, self._now_s + event.seconds, LOST)
+                        detail = LOST + ESTIMATED * event.is_estimate
+                        self._note(DamageKind.UNDECODABLE, self._now_s, self._now_s + event.seconds, detail)
                     self._now_s += event.seconds
                 case Chunk() if len(event.samples):
                     if is_join:
@@ -157,7 +159,7 @@ class Timeline:
 
     def _note(self, kind: DamageKind, start_s: float, end_s: float, detail: str) -> None:
         last = self._found[self._latest[kind]] if kind in self._latest else None
-        is_near = last and last.detail == detail and start_s <= last.end_s + NEAR_S and kind is not DamageKind.JOIN
+        is_near = last and detail in last.detail and start_s <= last.end_s + NEAR_S and kind is not DamageKind.JOIN
         if last and (is_near or len(self._found) >= MOST_FINDINGS):
             self._found[self._latest[kind]] = replace(last, end_s=max(last.end_s, end_s))
         else:

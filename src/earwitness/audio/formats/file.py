@@ -57,7 +57,7 @@ class Part:
     """One recording in a file, which holds several if they were joined.
 
     `spans` make up a file of its own, and the next part is sought from `end`. `read` decodes a track; without it
-    FFmpeg reads the spans. `marks` come after the audio. `demuxer` names FFmpeg's reader where no header does.
+    FFmpeg reads the spans. `marks` come after the audio. `demuxer` names FFmpeg's reader and its options.
     """
 
     spans: Spans

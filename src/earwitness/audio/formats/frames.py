@@ -47,7 +47,7 @@ def part(file: File, first: int, limit: int, syntax: Syntax, start: int | None =
     frame = syntax.frame(file.read(first, syntax.header_bytes))
     if frame is None:
         return None
-    coding, summary = frame[1], _summary(file, first) if syntax is MPEG else Summary()
+    coding, summary = frame[1], _summary(file, first)
     runs: list[Run] = []
     place = first + summary.own_bytes
     while True:
@@ -60,8 +60,11 @@ def part(file: File, first: int, limit: int, syntax: Syntax, start: int | None =
         if other < place or place in (limit, run.end) or syntax.coding_at(file, place, limit) != coding:
             place = other
             break
-        if syntax is MPEG and _summary(file, place).own_bytes:
+        if _summary(file, place).own_bytes:
             break
+        if syntax.header_bytes == 1 and (frame := syntax.frame(file.read(place, 1))):
+            run.drop_last()  # damage often passes for a header of one byte, so a frame more goes on each side
+            place += frame[0]
     end, count = run.end, sum(len(each.sizes) for each in runs)
     unfinished = syntax.frame(file.read(end, syntax.header_bytes))
     wanted = unfinished[0] if unfinished else syntax.header_bytes * (file.read(end, 1) == b"\xff")
@@ -70,7 +73,9 @@ def part(file: File, first: int, limit: int, syntax: Syntax, start: int | None =
         end = place
     if place < run.end or (end < place and count < summary.frames and len(runs) == 1):
         run.drop_last()
-    lost = _lost_frames(runs, summary, run.end - first)
+    size = run.end - first
+    is_counted = summary.frames > 0 and (size == summary.size or (size < summary.size and run.end == place))
+    lost = _lost_frames(runs, summary, size, is_counted)
     count = sum(len(each.sizes) for each in runs) + sum(lost)
     marks: tuple[Mark, ...] = ()
     if is_cut or count < summary.frames - 1:
@@ -82,7 +87,7 @@ def part(file: File, first: int, limit: int, syntax: Syntax, start: int | None =
         seconds = count * coding.samples / coding.rate
         bit_rate = round(8 * (run.end - runs[0].start) / seconds) if seconds else None
         yield Storage(syntax.container, coding.codec, bit_rate and round(bit_rate, -2), seconds)
-        packets = _packets(file, runs, lost, coding)
+        packets = _packets(file, runs, lost, coding, is_estimate=not is_counted)
         events = decoded(without_amr_silence(packets, coding.codec), decoder_for(coding.codec, coding.rate))
         if not summary.delay:
             yield from events
@@ -126,7 +131,7 @@ def _summary_offset(coding: Coding) -> int:
 def _summary(file: File, place: int) -> Summary:
     """Read a Xing or Info frame with LAME's note of the encoder's delay, or Fraunhofer's VBRI frame."""
     frame = MPEG.frame(file.read(place, 4))
-    if frame is None:
+    if frame is None or frame[1].codec != "mp3":
         return Summary()
     if file.read(place + 36, 4) == b"VBRI":
         return Summary(frame[0], file.number(place + 50, 4), file.number(place + 46, 4))
@@ -142,8 +147,8 @@ def _summary(file: File, place: int) -> Summary:
     return Summary(frame[0], values[0], values[1], gaps >> 12, gaps & 0xFFF)
 
 
-def _lost_frames(runs: list[Run], summary: Summary, size: int) -> list[int]:
-    """Count the frames lost before each run: by the summary if the file is all there, and else by their mean size."""
+def _lost_frames(runs: list[Run], summary: Summary, size: int, is_counted: bool) -> list[int]:
+    """Count the frames lost before each run: by the summary if the file has its end, and else by their mean size."""
     whole = sum(len(run.sizes) for run in runs)
     if len(runs) == 1 or not whole or (whole == summary.frames and size > summary.size):  # bytes put in, none lost
         return [0] * len(runs)
@@ -152,7 +157,7 @@ def _lost_frames(runs: list[Run], summary: Summary, size: int) -> list[int]:
         run.drop_last()
     skipped = [run.start - before.end for before, run in pairwise(runs)]
     missing = summary.frames - sum(len(run.sizes) for run in runs)
-    if missing > 0 and (size == summary.size):
+    if missing > 0 and is_counted:
         mean = sum(skipped) / missing
     lost, total = [0], 0
     for count in skipped:
@@ -161,10 +166,10 @@ def _lost_frames(runs: list[Run], summary: Summary, size: int) -> list[int]:
     return lost
 
 
-def _packets(file: File, runs: list[Run], lost: list[int], coding: Coding) -> Iterator[Stored]:
+def _packets(file: File, runs: list[Run], lost: list[int], coding: Coding, *, is_estimate: bool) -> Iterator[Stored]:
     for before, run, count in zip((None, *runs), runs, lost, strict=False):
         if count:
-            yield Gap(count * coding.samples / coding.rate, lost=True)
+            yield Gap(count * coding.samples / coding.rate, lost=True, is_estimate=is_estimate)
         elif before:
             yield stray_bytes(run.start - before.end)
         place = run.start
@@ -186,7 +191,7 @@ def _trimmed(events: Iterator[Event], start: int, end: int, rate: int) -> Iterat
             place += len(event.samples)
         elif isinstance(event, Gap):
             after = place + round(event.seconds * rate)
-            yield Gap(max(min(after, end) - max(place, start), 0) / rate, event.lost)
+            yield replace(event, seconds=max(min(after, end) - max(place, start), 0) / rate)
             place = after
         else:
             yield event

@@ -111,7 +111,7 @@ def part(file: File, stated: Headerless) -> Part:
             raise AudioError(file.name, "holds no GSM frames")
         return replace(found, demuxer=("gsm", {}))
     demuxer = CODED[encoding][1] if encoding in CODED else encoding
-    options = {"sample_rate": str(stated.rate), "ch_layout": f"{stated.channels}c"}
+    options = {} if encoding in MONO_ONLY else {"sample_rate": str(stated.rate), "ch_layout": f"{stated.channels}c"}
     whole = Part((data,), file.size, demuxer=(demuxer, options) if demuxer in av.formats_available else None)
     if encoding in CODED:
         return replace(whole, read=lambda _: _coded(file, stated))

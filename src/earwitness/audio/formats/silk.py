@@ -55,7 +55,7 @@ def _events(file: File, first: int, end: int) -> Iterator[Event]:
         if packet is None:
             yield cut_off()
         elif isinstance(packet, int):
-            yield Gap(max(round(packet * count / (size or 1)), 1) * frames * FRAME_S, lost=True)
+            yield Gap(max(round(packet * count / (size or 1)), 1) * frames * FRAME_S, lost=True, is_estimate=True)
         elif not packet:
             yield Gap(frames * FRAME_S, lost=False)
     yield from _decoded(before, batch, frames)

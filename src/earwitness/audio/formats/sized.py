@@ -4,12 +4,13 @@ import re
 
 from earwitness.audio.events import cut_off, longer_than_declared
 from earwitness.audio.formats.file import STEP_BYTES, File, Part, patched
-from earwitness.audio.formats.signatures import ID3, START, STARTS, before_tags
+from earwitness.audio.formats.signatures import ID3, START, STARTS, before_tags, is_padding
 
 SEGMENT = re.compile(rb"\x18\x53\x80\x67")
 CLUSTER = re.compile(rb"\x1f\x43\xb6\x75.{1,8}[\xe7\xbf]", re.DOTALL)
 ASF_PROPERTIES = re.compile(rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")
 SLACK_BYTES = 8
+BY_INDEX = ("avi", {"fflags": "+sortdts"})  # without its index, FFmpeg loses the time of a damaged stretch
 
 
 def matroska_part(file: File, start: int, limit: int) -> Part:
@@ -48,12 +49,16 @@ def declared_part(file: File, start: int, limit: int, kind: str) -> Part:
         size = file.number(end - 4, 4)
         return Part((range(start, end),), end, (cut_off(),) * (file.number(end - 3 - size, 3) != size - 11))
     if kind == "avi":
-        declared = 8 + file.number(start + 4, 4, "little")
+        declared, is_erased = 8 + file.number(start + 4, 4, "little"), False
     else:
-        declared = file.number(file.find(ASF_PROPERTIES, start, start + 65_536) + 40, 8, "little")
+        properties = file.find(ASF_PROPERTIES, start, start + 65_536)
+        declared, packet = file.number(properties + 40, 8, "little"), file.number(properties + 92, 4, "little")
+        is_erased = 0 < packet < declared and is_padding(file, start + declared - packet, start + declared)
     end = limit if start + declared == limit else _next_like(file, kind, start, limit)
     is_cut = start + declared > end + SLACK_BYTES and declared != (1 << 32) + 7  # which is written to a pipe
-    return Part((range(start, end),), end, (cut_off(),) * is_cut)
+    return Part(
+        (range(start, end),), end, (cut_off(),) * (is_cut or is_erased), demuxer=BY_INDEX if kind == "avi" else None
+    )
 
 
 def _next_like(file: File, kind: str, start: int, limit: int) -> int:

@@ -111,11 +111,13 @@ def _search(file: File, media: range, rate: int, channels: int) -> Iterator[byte
         return True
 
     while place < media.stop:
-        if size := picture_at(place):
-            yield None
-        elif frame := frame_at(place):
+        size = picture_at(place)
+        is_surely_picture = size and (picture_at(place + size) or frame_at(place + size))
+        if not is_surely_picture and (frame := frame_at(place)):  # a silent frame can start as a length does
             size = len(frame)
             yield frame
+        elif size:
+            yield None
         else:
             horizon = min(place + LONGEST_SEARCH_BYTES, media.stop)
             found = next(filter(starts_a_run, file.matches(START, place + 1, horizon)), media.stop)
