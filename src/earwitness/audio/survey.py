@@ -20,7 +20,6 @@ from earwitness.base.errors import AudioError
 
 UNREADABLE = "is not audio that FFmpeg can decode, or is cut off or damaged; if it has no header, state its format"
 BARE = {"mp3": syntax.MPEG, "aac": syntax.ADTS}
-NAMED_ALIKE = ("ogg", "flac", "mp4", "matroska")  # by FFmpeg, which then need not try all its demuxers
 GUESSED = (*BARE, "amrnb", "amrwb", "gsm")  # FFmpeg sees these in plain samples too, and decodes them as noise
 AMR_BY_EXTENSION = {".amr": syntax.AMR, ".amr-nb": syntax.AMR, ".awb": syntax.AMR_WB, ".amr-wb": syntax.AMR_WB}
 NO_AMR_HEADER = Mark(DamageKind.ASSUMED_FORMAT, "there is no header, so it was read as the AMR that its name says", 0)
@@ -51,8 +50,6 @@ def parts(file: File, stated: Headerless | None) -> Iterator[Part | Mark]:
     limit, place = before_tags(file, file.size), after_tags(file, 0)
     rate = stated.rate if stated and stated.encoding == "aac" else None
     part = _signed(file, place, limit, rate)
-    if part and (kind := kind_at(file, place)) in NAMED_ALIKE:
-        part = replace(part, demuxer=(kind, {}))
     if part is None and stated and not rate:
         part = headerless.part(file, stated)
     if part is None and not place:
