@@ -159,9 +159,12 @@ class Timeline:
 
     def _note(self, kind: DamageKind, start_s: float, end_s: float, detail: str) -> None:
         last = self._found[self._latest[kind]] if kind in self._latest else None
-        is_near = last and detail in last.detail and start_s <= last.end_s + NEAR_S and kind is not DamageKind.JOIN
+        is_alike = last and kind is not DamageKind.JOIN and (detail == last.detail or kind is DamageKind.UNDECODABLE)
+        is_near = last and is_alike and start_s <= last.end_s + NEAR_S
         if last and (is_near or len(self._found) >= MOST_FINDINGS):
-            self._found[self._latest[kind]] = replace(last, end_s=max(last.end_s, end_s))
+            self._found[self._latest[kind]] = replace(
+                last, end_s=max(last.end_s, end_s), detail=max(last.detail, detail, key=len)
+            )
         else:
             self._latest[kind] = len(self._found)
             self._found.append(Damage(kind, start_s, end_s, detail))
