@@ -15,8 +15,9 @@ from earwitness.exhibit.mono import Mono, speech_in
 from earwitness.exhibit.reading import Reading
 from earwitness.features.quality import Meter
 from earwitness.features.spectrum import FRAME_RATE
+from earwitness.simulate.chain import Degradation, NoiseSource
 from earwitness.simulate.filters import resampled_through
-from earwitness.simulate.noise import babble, noise_at_snr, synthetic_noise
+from earwitness.simulate.noise import babble, synthetic_noise
 
 SHORTEST_S = 2.0
 LOWEST_RATE_HZ = 8_000
@@ -59,21 +60,19 @@ def measure(
     `network` is the SHA-256 of the channel network to use, if not the shipped one.
     """
 
-    def narrowed(signal: Array) -> Array:
-        return resampled_through(signal, sample_rate)
-
     def one(item: tuple[int, Array]) -> _Segment | None:
         index, segment = item
         speech, meter = speech_in(segment, index * SEGMENT_SAMPLES / RATE)
         if meter.speech_frames < LEAST_SPEECH_S * FRAME_RATE:
             return None
-        if not len(clean := estimate(narrowed(segment), network)):
+        narrowed = resampled_through(segment, sample_rate)
+        if not len(clean := estimate(narrowed, network)):
             return None
         count = copies if index < RICH_SEGMENTS else min(copies, 1)
         noisy = np.concatenate(
-            [clean[:0], *(estimate(narrowed(copy), network) for copy in _noisy_copies(segment, count))]
+            [clean[:0], *(estimate(copy, network) for copy in _noisy_copies(segment, count, sample_rate))]
         )
-        return _Segment(speech, meter, clean, noisy, feature(narrowed(segment)) if feature else np.zeros(0))
+        return _Segment(speech, meter, clean, noisy, feature(narrowed) if feature else np.zeros(0))
 
     segments = enumerate(mono.blocks(SEGMENT_SAMPLES))
     used = list(filter(None, in_order(one, segments, threads)))
@@ -87,7 +86,7 @@ def measure(
     return Measured(exhibit, estimates, noisy, np.array([part.feature for part in used]))
 
 
-def _noisy_copies(segment: Array, count: int) -> Iterator[Array]:
+def _noisy_copies(segment: Array, count: int, sample_rate: int) -> Iterator[Array]:
     """Add white or coloured noise or babble, seeded by the sound itself, so that no name or order changes it."""
     rng = np.random.default_rng(segment[::4096].view(np.uint32))
     for _ in range(count):
@@ -99,4 +98,10 @@ def _noisy_copies(segment: Array, count: int) -> Iterator[Array]:
         else:  # another speed moves the device's own peaks and dips, so that the crowd does not share them
             speed = rng.choice([0.7, 0.8, 1.2])
             noise = babble([resample(segment - segment.mean(), RATE * speed, RATE)], len(segment), rng)
-        yield segment + noise_at_snr(segment - segment.mean(), noise, rng.uniform(*COPY_SNR_DB))
+        chain = Degradation(noise=_given(noise), snr_db=rng.uniform(*COPY_SNR_DB), sample_rate=sample_rate)
+        yield chain.apply(segment, rng)
+
+
+def _given(noise: Array) -> NoiseSource:
+    """The noise is drawn before its level, as it was for every model that users have enrolled."""
+    return lambda _length, _rng: noise

@@ -33,6 +33,7 @@ class EnrolmentValidation:
 
     `confusions` counts clean recordings, with a row for each true device. `named` is the share of recordings, clean
     and noisy, that get their device's name; `strangers_refused` the share that get none once their device is left out.
+    Both come from calibrations that were fitted without the recordings they judge.
     `accuracy` and `confusions` are those of the method enrolled; the other figures are the default method's.
     """
 
@@ -69,24 +70,12 @@ def cross_validate(
     """Hold out each recording of the devices that have several. There is no validation where none has."""
     folds = _folds(labels, recordings, bands)
     run = partial(_held_out, labels, recordings, bands)
-    held_out = [folds == fold for fold in np.unique(folds[folds >= 0])]
-    trials = [trial for part in threaded(run, held_out) for trial in part]
+    parts = list(threaded(run, [folds == fold for fold in np.unique(folds[folds >= 0])]))
+    trials = [trial for part in parts for trial in part]
     if not trials:
         return None, DeviceCalibration()
-    confusions = np.zeros((4, len(names), len(names)), int)
-    for trial in trials:
-        confusions[trial.kind, trial.device, trial.closest] += 1
-    alike = _alike(confusions[WHOLE] + confusions[SEGMENT])
-    twins = {device for pair in alike for device in pair}
-    calibration = fit_device_calibration(
-        [trial.scores for trial in trials],
-        np.array([trial.device for trial in trials]),
-        [trial.as_stranger for trial in trials if trial.device not in twins],
-        int(confusions[WHOLE].sum()),
-    )
-    wholes = [trial for trial in trials if trial.kind in (WHOLE, WHOLE_NOISY)]
-    named = [calibration.named(trial.scores)[trial.device] for trial in wholes]
-    refused = [not calibration.named(trial.as_stranger).any() for trial in wholes]
+    confusions = _confusions(trials, len(names))
+    named, refused = _naming(parts, len(names))
     right = (np.trace(confusions, axis1=1, axis2=2) / confusions.sum((1, 2))).round(4).tolist()
     return EnrolmentValidation(
         recordings=int(confusions[WHOLE].sum()),
@@ -96,8 +85,44 @@ def cross_validate(
         named=round(float(np.mean(named)), 4),
         strangers_refused=round(float(np.mean(refused)), 4),
         confusions=confusions[WHOLE].tolist(),
-        alike=[[names[one], names[other]] for one, other in alike],
-    ), calibration
+        alike=[[names[one], names[other]] for one, other in _alike(confusions)],
+    ), _calibration(trials, len(names))
+
+
+def _confusions(trials: Sequence[_Trial], devices: int) -> Array:
+    """Count trials by (kind, true device, closest device)."""
+    confusions = np.zeros((4, devices, devices), int)
+    for trial in trials:
+        confusions[trial.kind, trial.device, trial.closest] += 1
+    return confusions
+
+
+def _calibration(trials: Sequence[_Trial], devices: int) -> DeviceCalibration:
+    confusions = _confusions(trials, devices)
+    twins = {device for pair in _alike(confusions) for device in pair}
+    return fit_device_calibration(
+        [trial.scores for trial in trials],
+        np.array([trial.device for trial in trials]),
+        [trial.as_stranger for trial in trials if trial.device not in twins],
+        int(confusions[WHOLE].sum()),
+    )
+
+
+def _naming(folds: Sequence[Sequence[_Trial]], devices: int) -> tuple[list[bool], list[bool]]:
+    """Tell of each whole recording whether it gets its device's name, and whether it gets none as a stranger.
+
+    The calibration that judges it is fitted without its fold and, for a stranger, without its device.
+    """
+    named, refused = [], []
+    for fold in folds:
+        seen = [trial for other in folds if other is not fold for trial in other]
+        wholes = [trial for trial in fold if trial.kind in (WHOLE, WHOLE_NOISY)]
+        calibration = _calibration(seen, devices)
+        named += [bool(calibration.named(trial.scores)[trial.device]) for trial in wholes]
+        for group in {trial.device % FOLDS for trial in wholes}:
+            calibration = _calibration([trial for trial in seen if trial.device % FOLDS != group], devices)
+            refused += [not calibration.named(t.as_stranger).any() for t in wholes if t.device % FOLDS == group]
+    return named, refused
 
 
 def _folds(labels: Array, recordings: Sequence[Measured], bands: int) -> Array:
@@ -136,9 +161,10 @@ def _held_out(labels: Array, recordings: Sequence[Measured], bands: int, held: A
 
 
 def _alike(confusions: Array) -> list[tuple[int, int]]:
-    totals = confusions.sum(1)
+    clean = confusions[WHOLE] + confusions[SEGMENT]
+    totals = clean.sum(1)
     return [
         (one, other)
-        for one, other in combinations(range(len(confusions)), 2)
-        if confusions[one, other] + confusions[other, one] > ALIKE * (totals[one] + totals[other])
+        for one, other in combinations(range(len(clean)), 2)
+        if clean[one, other] + clean[other, one] > ALIKE * (totals[one] + totals[other])
     ]
