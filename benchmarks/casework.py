@@ -18,8 +18,9 @@ from earwitness.simulate.noise import noise_at_snr
 from earwitness.simulate.responses import convolve
 from earwitness.speaker.engines.engine import load_engine
 from earwitness.speaker.extraction import Extraction, Request, extract
-from earwitness.speaker.population.calibration import Plan, calibrate_on, degrade_sessions
+from earwitness.speaker.population.calibration import calibrate_on
 from earwitness.speaker.population.casework import measured_target
+from earwitness.speaker.population.prints import Plan, degrade_sessions
 from earwitness.speaker.population.sessions import load_population
 
 CONDITIONS = ("clean", "noise10", "noise0", "noise-10", "phone", "short", "pair10", "pair-10", "room-pair-5")
@@ -86,9 +87,9 @@ def casework(members, others, conditions):
             for group in alike(asked, noise_of):
                 case = group[len(group) // 2]
                 targets = known_target, target(case, asked)
-                plan = Plan(*targets, telephone=asked[case].voices[0].voice.conditions.narrow)
+                plan = Plan.of_case(*targets, telephone=asked[case].voices[0].voice.conditions.narrow)
                 (sessions_prints,) = degrade_sessions(engine, population, [plan])
-                fitted = calibrate_on(engine, population, sessions_prints, targets)
+                fitted = calibrate_on(engine, population, sessions_prints, plan)
                 pairs = [
                     (known.voices[0].against(voice.voice), voice.print, a.parent == b.parent)
                     for voice, b in ((asked[clip].voices[0], clips[clip]) for clip in group)

@@ -38,7 +38,9 @@ def test_a_case_is_calibrated_on_its_population_repeatably(run, examples):
     result = earwitness.compare(known, asked, population=population)
     finding = result.findings[0]
     (low, high), validation = finding.interval, finding.validation
-    assert validation.bounds[0] <= low <= finding.log10_lr <= high <= validation.bounds[1]
+    assert validation.bounds[0] <= finding.log10_lr <= validation.bounds[1]
+    assert low <= finding.log10_lr <= high and high - low > 0.1
+    assert (high > validation.bounds[1]) == any("before the bounds" in note for note in finding.notes)
     assert (validation.built_in, validation.speakers, validation.performance.same_pairs) == (False, 12, 24)
     assert "24 brought to 13 dB SNR" in validation.steps[1]
     assert "codec" not in validation.steps[1] and "opus" not in validation.steps[1]  # the population is Opus already

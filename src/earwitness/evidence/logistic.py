@@ -16,12 +16,14 @@ from scipy.special import expit
 
 from earwitness.base.lazy import lazy
 from earwitness.base.types import Array
+from earwitness.evidence.bounds import elub
 
 PRIOR_SPEAKERS = 0.25  # pseudo-speakers whose scores tell nothing, after Morrison and Poh (2018)
 USUAL_FLOOR, FLOOR_PULL = -5.0, 1e-4  # the pull settles the floor where the trials cannot
 SILENT = np.array([0, 0, -50])  # coefficients that give a ratio of 1
 RESAMPLINGS = 400
 MOST_FOLDS = 60  # with more speakers than this, they are left out in groups
+BOUND_FOLDS = 10  # for the bounds, whose validation takes a validation inside each fold
 CELLS = 32  # to the range of the middle half of the different-speaker scores
 
 
@@ -102,17 +104,35 @@ class Trials:
 
     def cross_validated(self) -> Array:
         """Return each trial's log10 ratio from a fit that saw neither of its speakers."""
-        low, high = np.sort([self.first % MOST_FOLDS, self.second % MOST_FOLDS], 0)
-        pairs, own = np.unique(low * MOST_FOLDS + high, return_inverse=True)
-        one, other = np.divmod(pairs, MOST_FOLDS)
-        counts = np.zeros((len(pairs), 2 * len(self._cells[0])))
-        np.add.at(counts, (own, self._cells[1]), 1)
-        seen = np.all([side[:, None] != others for side in (one, other) for others in (one, other)], 0)
-        fits = self._fits((seen @ counts).reshape(len(pairs), 2, -1), self.coefficients)
-        return apply_logistic(fits[own].T, self.scores)
+        left_out, own, counts = self._folds(MOST_FOLDS)
+        return apply_logistic(self._fits_without(left_out, left_out, counts)[own].T, self.scores)
+
+    def cross_validated_bounds(self, pairs: Array) -> Array:
+        """Return each trial's bounds, (2, trials), from a whole validation that saw neither of its speakers.
+
+        `pairs` numbers the pair of recordings that each trial was made from. Two groups of speakers are left out for
+        both kinds of trial, since bounds that rested on more speakers for one kind would tell the kinds apart.
+        """
+        groups = min(self.speakers, BOUND_FOLDS)
+        folds, own, counts = self._folds(groups)
+        firsts = np.unique(pairs, return_index=True)[1]
+        distinct = np.bincount(2 * own[firsts] + self.same[firsts], minlength=2 * len(folds)).reshape(-1, 2)
+        following = (folds << 1 | folds >> (groups - 1)) % (1 << groups)
+        outer = np.where(folds & (folds - 1), folds, folds | following)
+        sets, places = np.unique(outer[:, None] | folds, return_inverse=True)
+        ratios = apply_logistic(self._fits_without(sets, folds, counts).T[:, :, None], self._cells[0])
+        bounds = np.zeros((len(folds), 2))
+        for fold, inner in enumerate(places.reshape(len(folds), -1)):
+            seen = folds & outer[fold] == 0
+            others, targets = distinct[seen].sum(0)
+            if others and targets:
+                rows, kinds, cells = np.nonzero(counts * seen[:, None, None])
+                held_out, weights = ratios[inner[rows], cells], counts[rows, kinds, cells]
+                bounds[fold] = elub(held_out, kinds == 1, distinct=(targets, others), counts=weights)
+        return bounds[own].T
 
     def interval(self, score: float) -> tuple[float, float]:
-        """Return the central 95% of a case's log10 ratio as speakers are drawn again with replacement."""
+        """Return the central 95% of a case's unbounded log10 ratio as speakers are drawn again with replacement."""
         evenly = np.full(self.speakers, 1 / self.speakers)
         draws = np.random.default_rng(0).multinomial(self.speakers, evenly, RESAMPLINGS)
         counts = [self._counts(draw[self.first] * np.where(self.same, 1, draw[self.second])) for draw in draws]
@@ -129,6 +149,18 @@ class Trials:
 
     def _counts(self, weights: Array | None = None) -> Array:
         return np.bincount(self._cells[1], weights, 2 * len(self._cells[0])).reshape(2, -1)
+
+    def _folds(self, groups: int) -> tuple[Array, Array, Array]:
+        """Sort trials by their speakers' groups. Return each fold's groups as bits, each trial's fold, and counts."""
+        first, second = (1 << side.astype(np.int64) % groups for side in (self.first, self.second))
+        folds, own = np.unique(first | second, return_inverse=True)
+        size = 2 * len(self._cells[0])
+        counts = np.bincount(own * size + self._cells[1], minlength=len(folds) * size).astype(float)
+        return folds, own, counts.reshape(len(folds), 2, -1)
+
+    def _fits_without(self, left_out: Array, folds: Array, counts: Array) -> Array:
+        """Fit once for each set of groups, given as bits, to the folds that have none of them."""
+        return self._fits(np.tensordot(left_out[:, None] & folds == 0, counts, 1), self.coefficients)
 
     def _fits(self, counts: Array, start: Array) -> Array:
         """Fit each set of counts. One that lacks a kind of trial says nothing."""

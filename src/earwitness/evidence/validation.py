@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwitness.base.types import Array
-from earwitness.evidence.bounds import elub
 from earwitness.evidence.calibration import GRADES, Calibration
-from earwitness.evidence.metrics import Performance, performance, spread
+from earwitness.evidence.metrics import Performance
 
 USELESS_CLLR = 1.0
 
@@ -39,24 +38,6 @@ class Validation:
         if log10_lr not in self.bounds:
             return []
         return ["The ratio is held at the limit of what the validation data can support."]
-
-
-def measured_validation(
-    log10_lr: Array,
-    same: Array,
-    *,
-    system: str,
-    population: str,
-    speakers: int | None,
-    steps: list[str],
-    distinct: tuple[int, int] | None = None,
-    bounded: bool = True,
-) -> Validation:
-    """Sum up held-out ratios. Unless `bounded`, they are judged as they are, and the bounds are only stated."""
-    bounds = elub(log10_lr, same, distinct=distinct)
-    values = np.clip(log10_lr, *bounds) if bounded else log10_lr
-    figures = performance(values, same)
-    return Validation(system, population, False, speakers, tuple(steps), figures, bounds, *spread(values, same))
 
 
 def built_in_validation(calibration: Calibration, grade: int, population: str, speakers: int) -> Validation:

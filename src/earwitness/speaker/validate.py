@@ -11,11 +11,13 @@ from earwitness.base.jobs import Job, running
 from earwitness.base.tables import Row, as_number, read_table
 from earwitness.base.types import Array, PathLike
 from earwitness.evidence.logistic import Trials
-from earwitness.evidence.validation import Validation, measured_validation
+from earwitness.evidence.measured import HELD_OUT, measured_validation
+from earwitness.evidence.validation import Validation
 from earwitness.features.quality import NARROW_HZ
 from earwitness.speaker.engines.engine import EngineIdentity, load_engine
-from earwitness.speaker.population.calibration import Plan, calibrate_on, degrade_sessions
+from earwitness.speaker.population.calibration import calibrate_on
 from earwitness.speaker.population.conditions import Setting, Target
+from earwitness.speaker.population.prints import Plan, degrade_sessions
 from earwitness.speaker.population.sessions import load_population
 
 QUESTIONED_SPEECH_S = 8
@@ -59,8 +61,7 @@ def validate(
     with running(job):
         speakers = load_population(population, where)
         calibrations = [
-            calibrate_on(engine, speakers, degrade_sessions(engine, speakers, [plan])[0], [known, asked])
-            for engine in loaded
+            calibrate_on(engine, speakers, degrade_sessions(engine, speakers, [plan])[0], plan) for engine in loaded
         ]
     return Validations(tuple(each.validation for each in calibrations), tuple(engine.identity for engine in loaded))
 
@@ -83,19 +84,18 @@ def _of_table(path: PathLike) -> Validation:
     if column == "log10_lr":
         steps = ["The table's ratios were judged as they stand."]
     elif by_speaker:
-        steps = ["Each pair's ratio comes from a regularised logistic regression that saw neither of its speakers."]
+        steps = [HELD_OUT]
     else:
         steps = ["Scores were calibrated on other rows. The table names no speakers, so the figures may be too good."]
     if len(scored) < len(rows):
         steps.append(f"{len(rows) - len(scored)} rows with an empty {column} were left out.")
     return measured_validation(
-        values.clip(-30, 30) if column == "log10_lr" else trials.cross_validated(),
-        trials.same,
+        trials,
         system=column,
         population=str(path),
         speakers=trials.speakers if by_speaker else None,
         steps=steps,
-        bounded=column == "score",
+        given=values.clip(-30, 30) if column == "log10_lr" else None,
     )
 
 

@@ -1,5 +1,6 @@
 """Calibrating and validating on the relevant population, in the conditions of the case (Morrison et al. 2021)."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,8 +17,12 @@ from earwitness.simulate.codecs import NEAREST
 from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.extraction import EmbeddedVoice, Extraction
 from earwitness.speaker.finding import Finding, refused, telephone_note
-from earwitness.speaker.population.calibration import Plan, SessionPrints, calibrate_on, degrade_sessions
+from earwitness.speaker.population.calibration import calibrate_on
 from earwitness.speaker.population.conditions import Noise, Target
+from earwitness.speaker.population.coverage import uncovered
+from earwitness.speaker.population.imitation import Imitation
+from earwitness.speaker.population.measurement import measure_voice, without_hum
+from earwitness.speaker.population.prints import Plan, SessionPrints, degrade_sessions
 from earwitness.speaker.population.sessions import Population
 from earwitness.speaker.voiceprint import combine, needs_telephone
 
@@ -25,6 +30,10 @@ LEAST_BACKGROUND_S = 1.5
 LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
 BEAMFORMER_EXCESS_DB = 3  # its output measures too clean, since the network that measures has also steered it
 TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that the engines use
+BEYOND_BOUNDS = (
+    "The interval is that of the ratio before the bounds, widened to take in the ratio given. The validation data "
+    "supports none of it that lies beyond the bounds."
+)
 
 
 def measured_target(
@@ -33,30 +42,41 @@ def measured_target(
     voices: Sequence[EmbeddedVoice],
     population: Population,
 ) -> Target:
-    """Measure one side of a case. Of several recordings, the noisiest gives the noise and the codec."""
-    conditions = pooled([each.voice.conditions for each in voices])
-    worst = int(np.argmin([each.voice.conditions.snr_db for each in voices]))
-    voice = voices[worst].voice
-    track = extractions[worst].analysis.track(voice.track)
+    """Measure one side of a case.
+
+    Of several recordings, the noisiest gives the noise and the codec, and the noisiest that has a distortion gives it.
+    """
     with single_threaded():
-        background = background_of(exhibits[worst], voice.track, voice.channel, voice.ranges)
-    if background.pause_s >= LEAST_BACKGROUND_S and voice.conditions.snr_db >= LEAST_SNR_DB:
+        measured = [measure_voice(exhibit, each.voice) for exhibit, each in zip(exhibits, voices, strict=True)]
+        order = np.argsort([each.conditions.snr_db for each in measured], kind="stable").tolist()
+        worst, voice = measured[order[0]], voices[order[0]].voice
+        passages = map(without_hum, exhibits[order[0]]) if worst.imitation.hum else exhibits[order[0]]
+        background = background_of(passages, voice.track, voice.channel, voice.ranges)
+    if background.pause_s >= LEAST_BACKGROUND_S and worst.conditions.snr_db >= LEAST_SNR_DB:
         name = f"{background.pause_s:.1f} s of the case's own pauses"
         noise = Noise(np.concatenate(background.pauses), name, from_case=True)
     else:
         name = "steady noise and babble that have the spectrum and the rise and fall of the case's noise"
         noise = Noise(background.imitation(population.talkers), name, from_case=True)
-    facts, room = track.facts, any(each.method is Method.BEAMFORMER for each in track.treatments)
+    conditions, track = (
+        pooled([each.conditions for each in measured]),
+        extractions[order[0]].analysis.track(voice.track),
+    )
+    imitation = Imitation.joined([measured[place].imitation for place in order])
+    pitches = [each.pitch_hz for each in measured if not math.isnan(each.pitch_hz)]
+    facts, steered = track.facts, any(each.method is Method.BEAMFORMER for each in track.treatments)
     bit_rate = facts.bit_rate // facts.channels if facts.bit_rate else None
     return Target(
         speech_s=conditions.net_speech_s,
-        snr_db=conditions.snr_db - room * BEAMFORMER_EXCESS_DB,
-        room=room,
+        snr_db=conditions.snr_db - steered * BEAMFORMER_EXCESS_DB,
+        room=steered and not imitation.hall,
         bandwidth_hz=conditions.bandwidth_hz,
         codec=NEAREST.get(facts.codec) if (bit_rate or 0) <= TRANSPARENT_BIT_RATE else None,
         stored_codec=facts.codec,
         bit_rate=bit_rate,
         noise=noise,
+        imitation=imitation,
+        pitch_hz=float(np.median(pitches)) if pitches else math.nan,
     )
 
 
@@ -82,7 +102,7 @@ class Case:
     ) -> list[Finding]:
         """Weigh each questioned voice that has a target by a calibration in its conditions."""
         plans = [
-            Plan(
+            Plan.of_case(
                 known, target, any(needs_telephone(each.voice.conditions, voice.voice.conditions) for each in speakers)
             )
             for voice, target in questioned.items()
@@ -103,19 +123,29 @@ class Case:
         sessions_prints: Sequence[SessionPrints | AudioError],
     ) -> Finding:
         assert asked.print is not None
-        fitted = calibrate_on(self.engine, self.population, sessions_prints, [plan.known, plan.asked])
-        validation, notes = fitted.validation, telephone_note(speakers, asked.voice)
-        notes += [f"Left out of the population: {error}." for error in sessions_prints if isinstance(error, AudioError)]
-        if not validation.informative:
-            cllr = validation.performance.cllr
-            problem = (
-                f"the system cannot speak to this case: in its conditions Cllr is {cllr:.2f}, which is not below 1"
-            )
-            return Finding(asked.voice, validation=validation, problem=problem)
         joined = combine(self.engine, [speaker.against(asked.voice) for speaker in speakers])
+        fitted = calibrate_on(self.engine, self.population, sessions_prints, plan, joined)
+        if cause := uncovered("the known voice", plan.known.pitch_hz, fitted.pitches_hz):
+            raise EarwitnessError(f"{self.population.name}: {cause}")
+        if cause := uncovered("the questioned voice", plan.asked.pitch_hz, fitted.pitches_hz):
+            return Finding(asked.voice, problem=f"the population {self.population.name} {cause}")
+        validation, notes = fitted.validation, telephone_note(speakers, asked.voice)
+        notes += [f"Left out of the population: {cause}." for cause in fitted.left_out]
+        notes += [
+            f"The {side} voice has no pitch that can be measured, so check by ear that the population suits it."
+            for side, target in (("known", plan.known), ("questioned", plan.asked))
+            if math.isnan(target.pitch_hz)
+        ]
+        if not validation.informative:
+            problem = (
+                f"the system cannot speak to this case: in its conditions Cllr is {validation.performance.cllr:.2f}, "
+                f"and with {validation.speakers} speakers it may be {validation.highest_cllr:.2f}, which is not below 1"
+            )
+            return Finding(asked.voice, validation=validation, notes=tuple(notes), problem=problem)
         score, log10_lr = (float(values[0]) for values in fitted.weigh([joined], [asked.print]))
-        low, high = fitted.bounded(np.array(fitted.trials.interval(score))).tolist()
+        low, high = fitted.interval(score)
         notes += validation.bound_note(log10_lr)
+        notes += [BEYOND_BOUNDS] * (low < validation.bounds[0] or high > validation.bounds[1])
         return Finding(asked.voice, log10_lr, round(score, 4), (low, high), validation, tuple(notes))
 
     def _refuse_own_audio(self, sessions_prints: Sequence[SessionPrints | AudioError]) -> None:

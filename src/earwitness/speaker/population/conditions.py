@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from earwitness.exhibit.passages import near_speech
 from earwitness.features.presence import Sound
 from earwitness.features.quality import NARROW_HZ, Conditions, Meter
 from earwitness.features.spectrum import BIN_HZ, FRAME_RATE
-from earwitness.simulate.codecs import CODECS, NEAREST, check_codec, through_codec
-from earwitness.simulate.filters import TELEPHONE_BAND_HZ, band_limit, resampled_through
-from earwitness.simulate.noise import excerpt, noise_at_snr, shaped_noise
-from earwitness.simulate.responses import convolve, synthetic_room
+from earwitness.simulate.chain import Degradation
+from earwitness.simulate.codecs import CODECS, NEAREST, check_codec
+from earwitness.simulate.filters import TELEPHONE_BAND_HZ
+from earwitness.simulate.noise import excerpt, shaped_noise
+from earwitness.simulate.responses import synthetic_room
+from earwitness.speaker.population.imitation import Imitated, Imitation
 
 MOST_SPEECH_S = 25  # in one excerpt; more changes little, and validating on less errs on the safe side
 CLEAN_DB = 30  # no noise is added to reach an SNR above this
@@ -28,7 +31,7 @@ class Setting:
     """Conditions stated by the user. What is None is measured from the case, or left as the population has it.
 
     `codec` is one of `earwitness.simulate.codecs.CODECS`, or `none`. `noise` is a recording of the background alone.
-    With `room`, speech is passed through simulated rooms.
+    `room` replaces the echo that was measured: by ordinary simulated rooms if true, and by none if false.
     """
 
     speech_s: float | None = None
@@ -61,7 +64,7 @@ def _pink() -> Noise:
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """Conditions to reach."""
+    """Conditions to reach. `room` asks for ordinary rooms, a new one each time. `pitch_hz` is only checked."""
 
     speech_s: float = MOST_SPEECH_S
     snr_db: float = math.inf
@@ -71,6 +74,13 @@ class Target:
     bit_rate: int | None = None
     room: bool = False
     noise: Noise = field(default_factory=_pink)
+    imitation: Imitation = field(default_factory=Imitation)
+    pitch_hz: float = math.nan
+
+    @property
+    def imitates(self) -> frozenset[Imitated]:
+        """The families of distortion that were measured on the case, and that the population is given."""
+        return self.imitation.families
 
     @property
     def highest_hz(self) -> float:
@@ -82,6 +92,8 @@ class Target:
         setting = setting or Setting()
         stated = {name: getattr(setting, name) for name in ("speech_s", "snr_db", "bandwidth_hz", "room")}
         target = replace(self, **{name: value for name, value in stated.items() if value is not None})
+        if setting.room is not None:
+            target = replace(target, imitation=self.imitation.without_echo())
         if setting.codec is not None:
             target = replace(
                 target, codec=setting.codec if setting.codec in CODECS else None, stored_codec=None, bit_rate=None
@@ -105,49 +117,65 @@ class Target:
         return [self._degraded(part, codec, rng) for part in parts]
 
     def _degraded(self, sound: Sound, codec: str, rng: np.random.Generator) -> tuple[Sound, list[str]]:
-        meter = Meter()
-        meter.add(sound, near_speech(sound))
-        own, signal, done = meter.conditions(), sound.signal, []
-        if self.room:
-            signal = convolve(signal, synthetic_room(rng))
-            done.append("room")
-        noisy = self.snr_db < min(CLEAN_DB, own.snr_db - SNR_SLACK_DB)
-        if noisy and not self.noise.from_case:
-            signal = self._with_noise(signal, own, rng)
+        """Echo and clipping come first, since they lower the SNR that is measured. The case's hum comes last."""
+        before, after = self.imitation.lacking(sound.signal)
+        before = ({"room": Degradation(room=synthetic_room(rng))} if self.room else {}) | before
+        distorted = _through(before, sound, rng)
+        own = _conditions(sound)
+        line, done = self._line(own, codec)
+        snr_db = _conditions(distorted).snr_db if before.keys() - {"room"} else own.snr_db
+        if self.snr_db < min(CLEAN_DB, snr_db - SNR_SLACK_DB):
+            present = 10 ** (-snr_db / 10)
+            lacking_db = -10 * math.log10((10 ** (-self.snr_db / 10) - present) / (1 + present))
+            source = partial(excerpt, self.noise.samples)
+            line, done = (
+                replace(line, noise=source, snr_db=lacking_db, noise_last=self.noise.from_case),
+                [*done, "noise"],
+            )
+        return _through({"line": line} | after, distorted, rng), [*before, *done, *after]
+
+    def _line(self, own: Conditions, codec: str) -> tuple[Degradation, list[str]]:
+        """Return the band and the codec that a recording lacks."""
+        line, done = Degradation(), []
         if self.bandwidth_hz < own.bandwidth_hz - BAND_SLACK_HZ:
             low_hz, high_hz = TELEPHONE_BAND_HZ if self.bandwidth_hz < NARROW_HZ else (0, 0.95 * self.bandwidth_hz)
-            signal = band_limit(signal, low_hz, min(high_hz, self.bandwidth_hz), order=4 if low_hz else 12)
-            signal = resampled_through(signal, 2 * max(self.bandwidth_hz, 4_000))
+            band_hz, rate = (low_hz, min(high_hz, self.bandwidth_hz)), 2 * max(self.bandwidth_hz, 4_000)
+            line = Degradation(band_hz=band_hz, band_order=4 if low_hz else 12, sample_rate=rate)
             done.append("band")
         if self.codec and NEAREST.get(codec) != self.codec:
-            signal = through_codec(signal, self.codec, bit_rate=self.bit_rate)
+            line = replace(line, codec=self.codec, bit_rate=self.bit_rate)
             done.append("codec")
-        if noisy and self.noise.from_case:
-            signal = self._with_noise(signal, own, rng)
-        return (sound if signal is sound.signal else Sound(signal)), done + ["noise"] * noisy
-
-    def _with_noise(self, signal: Array, own: Conditions, rng: np.random.Generator) -> Array:
-        """Add only the noise that is lacking."""
-        noise = excerpt(self.noise.samples, len(signal), rng)
-        present = 10 ** (-own.snr_db / 10)
-        lacking = (10 ** (-self.snr_db / 10) - present) / (1 + present)
-        noisy: Array = signal + noise_at_snr(signal, noise, -10 * math.log10(lacking))
-        return noisy
+        return line, done
 
     def describe(self, side: str, done: list[list[str]]) -> str:
         """Say what was done to a side's excerpts, given what `excerpts` named for each."""
         nearest = f", the nearest to {self.stored_codec} that can be simulated" if self._stand_in else ""
+        measured = self.imitation.steps()
         steps = {
             "room": "played in simulated rooms",
+            **measured,
             "noise": f"brought to {self.snr_db:.0f} dB SNR with {self.noise.name}",
             "band": f"limited to {self.bandwidth_hz / 1000:.1f} kHz",
             "codec": f"passed through {self.codec}{nearest}",
         }
         counts = {name: sum(name in each for each in done) for name in steps}
-        told = "; ".join(f"{counts[name]} {text}" for name, text in steps.items() if counts[name])
+        told = "; ".join(f"{counts[name]} {text}" for name, text in steps.items() if counts[name] or name in measured)
         start = f"{side} side: {len(done)} excerpts of up to {min(self.speech_s, MOST_SPEECH_S):.1f} s net speech"
         return f"{start}; {told or 'none needed degrading'}."
 
     @property
     def _stand_in(self) -> bool:
         return self.stored_codec in ("amr_nb", "amr_wb", "g729", "vorbis", "wmav2", "adpcm_ima_wav")
+
+
+def _conditions(sound: Sound) -> Conditions:
+    meter = Meter()
+    meter.add(sound, near_speech(sound))
+    return meter.conditions()
+
+
+def _through(stages: dict[str, Degradation], sound: Sound, rng: np.random.Generator) -> Sound:
+    signal = sound.signal
+    for stage in stages.values():
+        signal = stage.apply(signal, rng)
+    return sound if signal is sound.signal else Sound(signal)

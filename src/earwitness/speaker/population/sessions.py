@@ -1,7 +1,7 @@
 """A relevant population: speakers in `<speaker>/<session>` folders, where a session is a file or a folder of files."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,6 +27,7 @@ MOST_SESSIONS = 4  # of one speaker, so that none outweighs the rest
 SESSION_S = 60
 MOST_TRIALS = 200_000  # of different speakers
 BABBLE_TALKERS = 12
+MOST_NAMED = 3  # causes, in a refusal
 SEXES = {"female": "f", "male": "m"}
 
 
@@ -46,6 +47,7 @@ class Session:
     speaker: int
     group: str
     files: tuple[Path, ...]
+    name: str = ""  # the speaker's
 
     def read(self) -> tuple[Sound, str]:
         """Return about the first minute in which someone speaks, and the codec that it was stored in."""
@@ -127,8 +129,11 @@ class Population:
         numbers: Array = np.minimum(first, second) * len(self.sessions) + np.maximum(first, second)
         return numbers
 
-    def check(self, usable: Array | None = None) -> None:
-        """Refuse a population with too few second sessions, counting only the places in `usable` if given."""
+    def check(self, usable: Array | None = None, left_out: Sequence[str] = ()) -> None:
+        """Refuse a population with too few second sessions, counting only the places in `usable` if given.
+
+        `left_out` gives the causes for which others do not count.
+        """
         sessions = self.sessions if usable is None else [self.sessions[place] for place in np.unique(usable)]
         counts = Counter(session.speaker for session in sessions)
         twice = sum(count > 1 for count in counts.values())
@@ -137,6 +142,8 @@ class Population:
             raise EarwitnessError(
                 f"{self.name}: has {len(counts)} speakers{which}, {twice} of them with a second session; at least "
                 f"{FEWEST_SPEAKERS} speakers with two sessions each are needed"
+                + "".join(f"; left out {cause}" for cause in left_out[:MOST_NAMED])
+                + (f"; and {len(left_out) - MOST_NAMED} more" if len(left_out) > MOST_NAMED else "")
             )
 
 
@@ -159,7 +166,7 @@ def load_population(folder: PathLike, where: Mapping[str, str] | None = None) ->
 def population_of(name: str, folder: Path, speakers: Mapping[str, list[Path]], sexes: Mapping[str, str]) -> Population:
     """Make a population of some speakers of a folder, and refuse one that cannot serve."""
     sessions = [
-        Session(number, sexes.get(speaker, ""), tuple(files))
+        Session(number, sexes.get(speaker, ""), tuple(files), speaker)
         for number, speaker in enumerate(speakers)
         for files in sessions_of(folder, speakers[speaker])[:MOST_SESSIONS]
     ]
