@@ -5,7 +5,7 @@ from pathlib import Path
 from harness import command, heading, row, scratch
 from material import clips, long_recording
 
-from earwitness.exhibit.reading import Exhibit
+from earwitness.exhibit.selection import Exhibit
 from earwitness.speaker.compare import accepted
 from earwitness.speaker.engines.engine import load_engine
 from earwitness.speaker.extraction import Request
@@ -35,7 +35,7 @@ def million(folder):
     found = [each.voices[0] for each in accepted(engine, [Request(Exhibit(file, voices=1)) for file in files])]
     segments = [Segment(1, each.voice.ranges, each.print) for each in found]
     with open_index(folder / "million.index") as opened:
-        index = opened.part(Provenance.of(engine, found[0].print), len(found[0].print.point))
+        index = opened.part(Provenance.of(engine, found[0].print), found[0].print.points.shape[1])
         for batch in range(1_000):
             numbers = range(100 * batch, 100 * batch + 100)
             index.add([Entry(f"{n:064}", f"{n}.wav", segments[10 * (n % 19) + n % 7 :][:10]) for n in numbers])

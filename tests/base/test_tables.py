@@ -1,6 +1,7 @@
 import csv
 import os
 import stat
+from subprocess import CompletedProcess
 
 import pytest
 
@@ -70,9 +71,18 @@ def test_a_replaced_file_keeps_its_mode_and_is_private_meanwhile(tmp_path, mode)
 def test_a_file_that_cannot_be_made_private_gets_a_warning(tmp_path, caplog, monkeypatch):
     (tmp_path / "a").touch()
     (tmp_path / "a").chmod(0o666)
-    monkeypatch.setattr("pathlib.Path.chmod", lambda *_: None)  # as on Windows or FAT
+    monkeypatch.setattr("pathlib.Path.chmod", lambda *_: None)  # as on FAT
     make_private(tmp_path / "a")
     assert "could not be made private" in caplog.text
+
+
+def test_on_windows_a_private_file_loses_its_folders_permissions(tmp_path, caplog, monkeypatch):
+    calls = []
+    monkeypatch.setattr("sys.platform", "win32")
+    monkeypatch.setattr("subprocess.run", lambda words, **_: calls.append(words) or CompletedProcess(words, 0))
+    make_private(tmp_path / "a")
+    assert calls == [["icacls", tmp_path / "a", "/inheritance:r", "/grant:r", "*S-1-3-4:F"]]
+    assert not caplog.text
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):

@@ -201,7 +201,7 @@ def test_report_plot_and_json_agree_and_keep_text_as_text(run, case, model, tmp_
     outputs = ("--report", page, "--plot", "p.png", "--out", "out.csv", "--notes", "<script>", "--json")
     good, bad = json.loads(run(*words, *outputs, status=3, cwd=tmp_path).stdout)["results"]
     text = page.read_text()
-    assert "cut off" in bad["problem"]
+    assert "lasts 0.3 s" in bad["problem"]
     for shown in (
         good["exhibit"]["facts"]["sha256"],
         f"<td>{good['probability']}</td>",

@@ -11,7 +11,6 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from earwitness.evidence.bounds import elub
-from earwitness.evidence.calibration import fit_calibration
 from earwitness.evidence.logistic import FLOOR_PULL, Trials, apply_logistic, fit_logistic
 from earwitness.evidence.metrics import cllr, performance
 from earwitness.evidence.verbal import ratio_text, times, verbal
@@ -117,26 +116,9 @@ def test_the_interval_holds_the_ratio_and_narrows_with_more_speakers(rng):
     assert widths[1] < widths[0]
 
 
-def test_calibration_recovers_true_ratios_in_each_condition(rng):
-    first = rng.integers(40, size=30_000)
-    second = np.where(rng.random(30_000) < 0.3, first, rng.integers(40, size=30_000))
-    fault = rng.random(30_000)
-    distance = 4 * np.exp(-2 * fault)
-    scores, same = rng.normal(distance * (first == second)), first == second
-    fitted = fit_calibration(Trials(scores, first, second), fault[:, None], np.arange(30_000))
-    ours, true = fitted.log10_lr(scores, fault[:, None]), distance * (scores - distance / 2) / np.log(10)
-    for part in (fault < 0.2, fault > 0.8):
-        assert cllr(ours[part], same[part]) == pytest.approx(cllr(true[part], same[part]), abs=0.03)
-    assert np.abs(ours[fault > 0.9]).max() < np.abs(ours[fault < 0.1]).max() / 2
-    assert (np.diff(fitted.bounds[:, 1]) >= 0).all()
-
-
-def test_an_engine_that_never_errs_on_few_speakers_gets_modest_ratios(rng):
+def test_the_bounds_stay_modest_for_a_system_that_never_errs(rng):
     trials = speaker_trials(rng, repeats=30)
-    apart, quality = Trials(trials.scores + 12 * trials.same, trials.first, trials.second), rng.random((4_320, 1))
-    fitted = fit_calibration(apart, quality, np.arange(4_320))
-    assert np.abs(fitted.unbounded(apart.scores, quality)).max() < 6
-    assert elub(1e9 * (apart.scores - 8), apart.same)[1] < 4
+    assert elub(1e9 * (trials.scores + 12 * trials.same - 8), trials.same)[1] < 4
 
 
 @given(st.floats(-7, 7))

@@ -117,7 +117,6 @@ def test_unusable_input_gets_one_line_that_names_file_and_cause(run, examples, s
         tmp_path / "text.wav": "is not audio",
         tmp_path / "absent.wav": "does not exist",
         tmp_path: "is a folder",
-        wav("nan.wav", np.r_[speech["call"], np.nan]): "NaN",
         wav("silent.wav", np.zeros(5 * RATE)): "is silent",
         wav("noise.wav", synthetic_noise(9 * RATE, rng)): "no speech",
         wav("tone.wav", np.sin(np.arange(5 * RATE) / 5)): "no speech",

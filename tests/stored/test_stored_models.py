@@ -34,10 +34,19 @@ def test_every_model_that_a_first_release_file_needs_is_still_in_the_package(nam
     assert FIRST_RELEASE[name] in (current_hash(name), *superseded(name))
 
 
-def test_a_first_trained_engine_answers_as_it_did(stored, expected, examples):
+def test_a_first_trained_engine_answers_as_it_did_as_far_as_the_shipped_one_agrees(stored, expected, examples):
     for name, log10_lr in expected["own"].items():
-        result = earwitness.compare(examples / "interview.m4a", examples / name, engine=stored / "own.model")
-        assert result.log10_lr == pytest.approx(log10_lr, abs=0.1)
+        pair = examples / "interview.m4a", examples / name
+        result, limit = earwitness.compare(*pair, engine=stored / "own.model"), earwitness.compare(*pair).log10_lr
+        assert result.log10_lr == pytest.approx(np.clip(log10_lr, min(limit, 0), max(limit, 0)), abs=0.1)
+        assert not result.findings[0].validation.covered
+
+
+def test_a_first_engine_is_held_to_the_shipped_one_on_strangers_who_share_a_distortion(speech):
+    pair = [(np.clip(30 * speech[name] / np.abs(speech[name]).max(), -1, 1), 16_000) for name in ("interview", "cori3")]
+    first = superseded("compact")[FIRST_RELEASE["compact"]]
+    assert earwitness.compare(*pair, engine=first).log10_lr <= max(earwitness.compare(*pair).log10_lr, 0)
+    assert "so compact was used" in earwitness.search(pair[0], first.parent, engine=first).caution
 
 
 def test_a_trained_engine_says_when_its_speech_detector_has_been_replaced(later, stored, examples):

@@ -5,6 +5,8 @@ import os
 import re
 import secrets
 import stat
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,10 +20,11 @@ from earwitness.base.types import PathLike
 
 @dataclass(frozen=True)
 class Skipped:
-    """A path that took no part in a result, and why."""
+    """A path that took no part in a result, and why. A `duplicate` has the content of one that did."""
 
     file: str
     reason: str
+    duplicate: bool = False
 
 
 def sha256(path: PathLike) -> str:
@@ -105,10 +108,15 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 
 def make_private(path: PathLike) -> None:
-    """Leave a file to its owner alone, or warn where modes cannot: on Windows, FAT and many network shares."""
-    with suppress(PermissionError):
-        Path(path).chmod(0o600)
-    if Path(path).stat().st_mode & 0o077:  # Windows reports every file as open to all
+    """Leave a file to its owner alone, or warn where that cannot be done, as on FAT and many network shares."""
+    if sys.platform == "win32":  # where a mode protects nothing; S-1-3-4 stands for the file's owner
+        words = ["icacls", Path(path).absolute(), "/inheritance:r", "/grant:r", "*S-1-3-4:F"]
+        private = not subprocess.run(words, capture_output=True, check=False).returncode
+    else:
+        with suppress(PermissionError):
+            Path(path).chmod(0o600)
+        private = not Path(path).stat().st_mode & 0o077
+    if not private:
         log.warning("%s: could not be made private here; keep it in a folder that only you can open.", path)
 
 

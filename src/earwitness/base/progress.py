@@ -15,6 +15,11 @@ log = logging.getLogger("earwitness")
 _terminal = threading.Lock()  # it has room for one bar; a job with its own callback never asks for it
 
 
+def visible(text: str) -> str:
+    """Spell out control characters, so that a file name can neither drive the terminal nor forge a line."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def show() -> None:
     """Send notes to stderr, and draw bars there when it is a terminal."""
     log.handlers = [logging.StreamHandler(sys.stderr)]
@@ -56,7 +61,7 @@ def _stage(description: str, total: int | None) -> Iterator[Callable[[int], obje
             from rich.progress import Progress
 
             with Progress(console=Console(stderr=True), transient=True) as bar:
-                task = bar.add_task(escape(description), total=total)
+                task = bar.add_task(escape(visible(description)), total=total)
                 yield lambda done: bar.update(task, completed=done)
     finally:
         lock.release()

@@ -11,6 +11,7 @@ import typer
 
 from earwitness.base.errors import UsageError
 from earwitness.base.files import check_output, walk
+from earwitness.base.progress import visible
 from earwitness.base.records import to_json
 from earwitness.base.tables import Cell, write_table
 from earwitness.base.types import PathLike
@@ -42,11 +43,6 @@ def check_outputs(inputs: Iterable[PathLike | None], *others: Path | None, repor
     files = walk(filter(None, inputs), hidden=True)[0] if any(path.exists() for path in targets) else []
     for path in targets:
         check_output(path, inputs=files)
-
-
-def visible(text: str) -> str:
-    """Spell out control characters, so that a file name can neither drive the terminal nor forge a line."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 class Visible(logging.Formatter):

@@ -131,7 +131,7 @@ def search(
             say(f"damage in {analysis.facts.file}: {losses(analysis.damage)}", err=True)
     for each in result.skipped:
         say(f"not searched: {each.file}: {each.reason}", err=True)
-    kinds = Counter(each.reason.startswith("is a duplicate") for each in result.skipped)
+    kinds = Counter(each.duplicate for each in result.skipped)
     say(
         f"Searched {result.recordings} recordings ({result.segments} segments) with {result.engine.name}; analysed "
         f"{result.analysed} new files; left out {kinds[True]} duplicates and {kinds[False]} others.",

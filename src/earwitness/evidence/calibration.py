@@ -1,35 +1,27 @@
-"""Calibration across conditions: from scores, and from how poor the two recordings are, to a bounded ratio.
+"""Calibration across conditions: a mapping from scores and measures to ratios, with its validation and its bounds.
 
-    ln LR = exp(slopes . [1, quality]) x (score - thresholds . [1, quality])
-
-Quality measures run from 0 up, larger for worse audio. Their slopes are held at or below 0, so worse audio can only
-flatten the ratio toward 1. Trials are also sorted into grades by the strength of evidence that their quality allows;
-each grade has its own validation and its own bounds.
+Trials are sorted into grades by the strength of evidence that their conditions allow. Each grade has its own figures
+and bounds, from mappings that had seen neither the trials' speakers nor their kinds of distortion.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from earwitness.base.types import Array
+from earwitness.base.workers import threaded
 from earwitness.evidence.bounds import elub
-from earwitness.evidence.logistic import Trials
+from earwitness.evidence.mapping import Mapping, fit_mapping
 from earwitness.evidence.metrics import Performance, performance, spread
 
 GRADES = 8
-FOLDS = 4
-RIDGE = 2e-4
+FOLDS = 4  # of speakers, and of kinds of distortion
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    """`slopes` and `thresholds` have one number more than there are quality measures.
+class Grades:
+    """`strength` predicts a same-speaker ratio from [1, measures]. The rest describe the grades, poorest first."""
 
-    The rest describe the grades, poorest first.
-    """
-
-    slopes: Array
-    thresholds: Array
     strength: Array
     edges: Array
     bounds: Array
@@ -37,97 +29,67 @@ class Calibration:
     same: Array
     different: Array
 
-    def grade(self, quality: Array) -> Array:
+    def of(self, measures: Array) -> Array:
         """Return the grade of each row of (trials, measures)."""
-        return np.searchsorted(self.edges, _with_one(quality) @ self.strength)
-
-    def unbounded(self, scores: Array, quality: Array) -> Array:
-        """Return the log10 ratio of each score, before the bounds."""
-        return _log10_lr(self.slopes, self.thresholds, scores, _with_one(quality))
-
-    def log10_lr(self, scores: Array, quality: Array) -> Array:
-        """Return the bounded log10 ratios."""
-        bounded: Array = np.clip(self.unbounded(scores, quality), *self.bounds[self.grade(quality)].T)
-        return bounded
+        grades: Array = np.searchsorted(self.edges, self.strength[0] + measures @ self.strength[1:])
+        return grades
 
     def performance(self, grade: int) -> Performance:
-        """Return how the system did in a grade, on speakers that the fit had not seen."""
+        """Return how the system did in a grade."""
         *rates, same, different = map(float, self.figures[grade])
         return Performance(*rates, int(same), int(different))  # type: ignore[arg-type, call-arg]
 
 
-def fit_calibration(trials: Trials, quality: Array, pairs: Array) -> Calibration:
-    """Fit and validate. `pairs` numbers the pair of recordings that each trial was made from."""
-    same, design = trials.same, _with_one(quality)
-    whole = _fit(trials.scores, design, same)
-    held_out = np.empty(len(same))
-    low, high = np.sort([trials.first % FOLDS, trials.second % FOLDS], 0)
-    for one, other in np.unique(np.c_[low, high], axis=0):
-        seen, held = ~np.isin(low, (one, other)) & ~np.isin(high, (one, other)), (low == one) & (high == other)
-        fitted = _fit(trials.scores[seen], design[seen], same[seen], whole)
-        held_out[held] = _log10_lr(fitted[0], fitted[1], trials.scores[held], design[held])
-    strength = np.linalg.lstsq(design[same], held_out[same].clip(-3, 3))[0]
-    edges = np.quantile(design[same] @ strength, np.linspace(0, 1, GRADES + 1)[1:-1])
-    grades = [np.searchsorted(edges, design @ strength) == grade for grade in range(GRADES)]
+@dataclass(frozen=True, eq=False)
+class CalibrationTrials:
+    """One row a trial. `speakers` and `kinds` number those of its two sides, with -1 for no kind of distortion.
+
+    `pairs` numbers the pair of sessions that it was made from. `weights` count in the fit alone, and only the trials
+    marked `quoted` count in the validation.
+    """
+
+    scores: Array
+    measures: Array
+    speakers: Array
+    kinds: Array
+    pairs: Array
+    weights: Array
+    quoted: Array
+
+
+def fit_calibration(trials: CalibrationTrials, graded: int) -> tuple[Mapping, Grades]:
+    """Fit and validate. The first `graded` measures, which say nothing of who is speaking, decide the grade."""
+    same, folds = np.equal(*trials.speakers.T), np.sort(trials.speakers % FOLDS, 1)
+    kinds = np.where(trials.kinds < 0, -1, trials.kinds % FOLDS)
+
+    def fit(left_out: Array) -> Mapping:
+        seen = ~np.isin(np.c_[folds, kinds], left_out).any(1)
+        seen = seen if len(np.unique(same[seen])) == 2 else ~np.isin(folds, left_out).any(1)
+        speakers = len(np.unique(trials.speakers[seen]))
+        return fit_mapping(trials.scores[seen], trials.measures[seen], same[seen], trials.weights[seen], speakers)
+
+    splits, held_out = np.unique(folds, axis=0), np.full(len(same), np.nan)
+    whole, *mappings = threaded(fit, [np.zeros(0), *splits])
+    for split, mapping in zip(splits, mappings, strict=True):
+        held = (folds == split).all(1) & np.isin(kinds, [-1, *split]).all(1) & trials.quoted
+        held_out[held] = mapping.log10_lr(trials.scores[held], trials.measures[held])
+    held = np.isfinite(held_out)
+    return whole, _grades(held_out[held], same[held], trials.measures[held], trials.pairs[held], graded)
+
+
+def _grades(log10_lr: Array, same: Array, measures: Array, pairs: Array, graded: int) -> Grades:
+    design = np.c_[np.ones(len(same)), measures[:, :graded]]
+    fitted = np.linalg.lstsq(design[same], log10_lr[same].clip(-3, 3), rcond=1e-3)[0]
+    edges = np.quantile(design[same] @ fitted, np.linspace(0, 1, GRADES + 1)[1:-1])
+    grades = [np.searchsorted(edges, design @ fitted) == grade for grade in range(GRADES)]
     distinct = [(len(np.unique(pairs[grade & same])), len(np.unique(pairs[grade & ~same]))) for grade in grades]
-    bounds = np.array([elub(held_out[g], same[g], distinct=count) for g, count in zip(grades, distinct, strict=True)])
+    bounds = np.array([elub(log10_lr[g], same[g], distinct=count) for g, count in zip(grades, distinct, strict=True)])
     bounds = np.minimum.accumulate(np.abs(bounds)[::-1])[::-1] * [-1, 1]  # never wider for poorer audio
-    ratios = [(held_out[grade].clip(*limits), same[grade]) for grade, limits in zip(grades, bounds, strict=True)]
-    figures = np.array([list(vars(performance(*grade)).values()) for grade in ratios])
-    kept = (
-        np.array(kind, np.float32) for kind in zip(*(spread(*grade, exactly=True) for grade in ratios), strict=True)
-    )
-    return Calibration(whole[0], whole[1], strength, edges, bounds, figures, *kept)
-
-
-def _with_one(quality: Array) -> Array:
-    design: Array = np.c_[np.ones(len(quality)), quality]
-    return design
-
-
-def _log10_lr(slopes: Array, thresholds: Array, scores: Array, design: Array) -> Array:
-    log10_lr: Array = np.exp(design @ slopes) * (scores - design @ thresholds) / np.log(10)
-    return log10_lr
-
-
-def _fit(scores: Array, design: Array, same: Array, start: Array | None = None) -> Array:
-    """Minimise Cllr, and return slopes and thresholds as one (2, 1 + measures) array."""
-    from scipy.optimize import Bounds, minimize
-    from scipy.special import expit
-
-    deviation = float(scores[~same].std())
-    scaled, signs = scores / deviation, np.where(same, 1.0, -1.0)
-    weights = np.where(same, 0.5 / same.sum(), 0.5 / (~same).sum())
-    doubt = 1 / (2 + np.where(same, same.sum(), (~same).sum()))  # in each label (Platt 1999), for trials that separate
-    shape = (2, design.shape[1])
-    penalised = np.ones(shape)
-    penalised[:, 0] = 0
-
-    def cost(flat: Array) -> tuple[float, Array]:
-        parameters = flat.reshape(shape)
-        slopes = np.exp(np.minimum(design @ parameters[0], 10))
-        terms = slopes * (scaled - design @ parameters[1])
-        margins = signs * terms
-        pull = -weights * signs * (expit(-margins) - doubt)
-        gradient = np.stack([design.T @ (pull * terms), -design.T @ (pull * slopes)])
-        value = weights @ (np.logaddexp(0, -margins) + doubt * margins) + RIDGE * (penalised * parameters**2).sum()
-        return value, (gradient + 2 * RIDGE * penalised * parameters).ravel()
-
-    if start is None:
-        first = np.zeros(shape)
-        first[1, 0] = (scaled[same].mean() + scaled[~same].mean()) / 2
-    else:
-        first = _rescaled(start, 1 / deviation)
-    upper = np.full(shape, np.inf)
-    upper[0, 1:] = 0
-    options = {"maxiter": 300 if start is None else 80, "maxcor": 30}
-    found = minimize(cost, first.ravel(), jac=True, bounds=Bounds(-np.inf, upper.ravel()), options=options)
-    return _rescaled(found.x.reshape(shape), deviation)
-
-
-def _rescaled(parameters: Array, factor: float) -> Array:
-    """Return the parameters that give the same ratios for scores multiplied by `factor`."""
-    rescaled = parameters.copy()
-    rescaled[0, 0] -= np.log(factor)
-    rescaled[1] *= factor
-    return rescaled
+    ratios = [(log10_lr[grade].clip(*limits), same[grade]) for grade, limits in zip(grades, bounds, strict=True)]
+    figures = [
+        list(vars(replace(performance(*grade), same_pairs=targets, different_pairs=others)).values())
+        for grade, (targets, others) in zip(ratios, distinct, strict=True)
+    ]
+    kept = zip(*(spread(*grade, exactly=True) for grade in ratios), strict=True)
+    strength = np.pad(fitted, (0, measures.shape[1] - graded))
+    return Grades(strength, edges, bounds, np.array(figures), *(np.array(kind, np.float32) for kind in kept))

@@ -1,11 +1,12 @@
 """The record of how a calibrated system did on speakers that its calibration had not seen."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from earwitness.base.types import Array
-from earwitness.evidence.calibration import GRADES, Calibration
+from earwitness.evidence.calibration import GRADES, Grades
 from earwitness.evidence.metrics import Performance
 
 USELESS_CLLR = 1.0
@@ -15,7 +16,8 @@ USELESS_CLLR = 1.0
 class Validation:
     """`bounds` are the log10 ratios that the data supports, and `steps` say how the trials were made.
 
-    `same` and `different` are the trials' bounded log10 ratios, thinned evenly by rank where there are many.
+    `same` and `different` are the trials' bounded log10 ratios, thinned evenly by rank where there are many. Where
+    the case is not `covered` there are no trials, the rates are NaN, and the last step says why.
     """
 
     system: str
@@ -27,11 +29,17 @@ class Validation:
     bounds: tuple[float, float]
     same: Array
     different: Array
+    covered: bool = field(default=True, kw_only=True)
 
     @property
     def informative(self) -> bool:
         """Whether the system did better than saying nothing."""
         return self.performance.cllr < USELESS_CLLR
+
+    def withheld(self, reason: str) -> "Validation":
+        """Take away figures that do not hold for the case."""
+        nothing, performance = np.zeros(0), Performance(*[math.nan] * 5, 0, 0)  # type: ignore[arg-type, call-arg]
+        return replace(self, steps=(reason,), performance=performance, same=nothing, different=nothing, covered=False)
 
     def bound_note(self, log10_lr: float) -> list[str]:
         """Say so if a ratio sits on a bound."""
@@ -40,12 +48,14 @@ class Validation:
         return ["The ratio is held at the limit of what the validation data can support."]
 
 
-def built_in_validation(calibration: Calibration, grade: int, population: str, speakers: int) -> Validation:
+def built_in_validation(grades: Grades, grade: int, population: str, speakers: int) -> Validation:
     """Return the part of an engine's own validation that is nearest to a case in quality."""
-    step = (
-        f"Simulated conditions were sorted into {GRADES} grades of quality by the net speech, SNR, clarity and "
-        f"bandwidth of both sides. This case falls in grade {grade + 1}, where {GRADES} is the best."
+    steps = (
+        f"Simulated conditions were sorted into {GRADES} grades of quality by the net speech, noise, band and "
+        f"distortion of both sides. This case falls in grade {grade + 1}, where {GRADES} is the best.",
+        "The figures are those of the whole system, with every safeguard and the bounds. Each pair was judged by a "
+        "calibration that had seen neither its speakers nor its kind of distortion.",
     )
-    low, high = map(float, calibration.bounds[grade])
-    ratios = (values[grade].astype(np.float64).round(3) for values in (calibration.same, calibration.different))
-    return Validation("", population, True, speakers, (step,), calibration.performance(grade), (low, high), *ratios)
+    low, high = map(float, grades.bounds[grade])
+    ratios = (values[grade].astype(np.float64).round(3) for values in (grades.same, grades.different))
+    return Validation("", population, True, speakers, steps, grades.performance(grade), (low, high), *ratios)

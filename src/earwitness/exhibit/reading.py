@@ -9,13 +9,9 @@ from earwitness.audio.stream import Facts
 from earwitness.base.errors import AudioError
 from earwitness.base.records import PRIVATE
 from earwitness.enhance.treatment import Method, Treatment
-from earwitness.exhibit.passages import near_speech
 from earwitness.exhibit.reader import Reader
-from earwitness.exhibit.selection import Exhibit
 from earwitness.features.quality import Conditions
 from earwitness.models.file import shipped_model
-
-__all__ = ["Exhibit", "Reading", "Track", "near_speech", "record"]
 
 SILENT_DBFS = -200
 MONO = Treatment(Method.MONO)

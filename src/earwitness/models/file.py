@@ -19,7 +19,7 @@ from earwitness.base.errors import ModelError
 from earwitness.base.files import atomic, sha256
 from earwitness.base.types import Array, PathLike
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # since 1, speaker engines have another calibration; both are read
 SHIPPED = Path(__file__).parent / "shipped"
 
 

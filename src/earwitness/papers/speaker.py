@@ -1,7 +1,6 @@
 """Figures 2 to 4 of Al-Ali, Senadji and Naik: the equal error rate against SNR, with and without ICA."""
 
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,12 +23,13 @@ from earwitness.evidence.metrics import eer_percent
 from earwitness.exhibit.passages import near_speech
 from earwitness.features.presence import Sound
 from earwitness.features.spectrum import SPEECH_HOP
+from earwitness.models.releases import FIRST_RELEASE, released_model
 from earwitness.report.page import BLUE, INK, ORANGE, new_plot
 from earwitness.simulate.noise import excerpt, noise_at_snr
 from earwitness.simulate.scenery import Scenery
-from earwitness.speaker.diarisation.voices import Sample
 from earwitness.speaker.engines.engine import Engine, Scorer, load_engine, read_scorer
 from earwitness.speaker.population.sessions import Population, load_population
+from earwitness.speaker.sample import Sample
 from earwitness.speaker.voiceprint import Voiceprint, score_pairs, voiceprints, weigh
 from earwitness.training.speaker.engine import speaker_model
 from earwitness.training.speaker.examples import Examples
@@ -74,8 +74,8 @@ def reproduce_speaker(
 ) -> SpeakerReproduction:
     """Enrol each clean session, and test 10 s of speech from every other one, mixed by equations 6 and 7.
 
-    With `train`, the paper's system is trained on that corpus for each front end; without, the shipped `ivector`
-    stands for the unwarped one.
+    With `train`, the paper's system is trained on that corpus for each front end; without, the first release's
+    `ivector` stands for the unwarped one.
     """
     with running(job):
         return _reproduce(speech, noise, out, train, settings, seed)
@@ -92,7 +92,9 @@ def _reproduce(
     population, noises, ours = load_population(speech), _noises(Path(noise)), load_engine()
     Path(out).mkdir(parents=True, exist_ok=True)
     papers: Mapping[str, Scorer] = (
-        _trained(train, settings or IvectorSettings()) if train else {"MFCC": load_engine("ivector")}
+        _trained(train, settings or IvectorSettings())
+        if train
+        else {"MFCC": read_scorer(released_model("ivector", "speaker", FIRST_RELEASE["ivector"]))}
     )
     systems = {name + ica: scorer for name, scorer in papers.items() for ica in ("", " + ICA")}
     systems[f"earwitness ({ours.identity.name})"] = ours
@@ -128,14 +130,13 @@ def _noises(folder: Path) -> dict[str, list[Array]]:
 def _trained(corpus: PathLike, settings: IvectorSettings) -> dict[str, Scorer]:
     examples, systems = Examples(labelled(corpus, "speaker"), Scenery()), {}
     for name, warping in FRONT_ENDS.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            arrays = train_ivector(examples, replace(settings, warping=warping), Path(scratch))
+        arrays = train_ivector(examples, replace(settings, warping=warping))
         systems[name] = read_scorer(speaker_model(name, "ivector", arrays))
     return systems
 
 
 def _sample(scorer: Scorer, treated: Sound, frames: Array) -> Sample:
-    return Sample(scorer.extractor).add(treated, frames)
+    return Sample.of(scorer).add(treated, frames)
 
 
 def _enrol(systems: Mapping[str, Scorer], session: Sound) -> tuple[dict[str, Sample], Array]:

@@ -87,6 +87,8 @@ def inspection_lines(found: Inspection) -> list[str]:
     for voice in found.voices:
         amount = f"{voice.conditions.net_speech_s:.1f} s{voice.place(found.tracks)}"
         fields.append((f"Voice {voice.number}", f"{amount}: {describe(voice.ranges, 8)}"))
+        fields += [("  Signs of", "; ".join(voice.distortions))] if voice.distortions else []
+        fields += [("  Unfamiliar", "unlike any audio that the engines were validated on")] if voice.unfamiliar else []
     fields += [("Not comparable", found.unfit)] if found.unfit else []
     return [found.file, *(f"  {_field(name, text)}" for name, text in fields)]
 
@@ -106,13 +108,16 @@ def _finding(finding: Finding, result: Comparison) -> list[str]:
     if finding.log10_lr is None:
         lines.append(f"No ratio: {finding.problem}.")
     else:
-        span = "; 95% interval {:+.2f} to {:+.2f}".format(*finding.interval) if finding.interval else ""
+        span = (
+            "; 95% interval before the bounds {:+.2f} to {:+.2f}".format(*finding.interval) if finding.interval else ""
+        )
         lines.append(
             f"Likelihood ratio {ratio_text(finding.log10_lr)} (log10 {finding.log10_lr:+.2f}{span}): "
             f"{verbal(finding.log10_lr)}."
         )
         lines.append(conclusion(finding.log10_lr))
-    lines += [f"In such conditions: {figures(finding.validation)}."] if finding.validation else []
+    if validation := finding.validation:
+        lines.append(f"In such conditions: {figures(validation)}." if validation.covered else validation.steps[-1])
     return [*lines, *finding.notes]
 
 

@@ -85,7 +85,7 @@ def _encode(stored: io.BytesIO, signal: Array, codec: Codec, bit_rate: int) -> N
     with av.open(stored, "w", codec.container) as container:
         stream = container.add_stream(codec.encoder, codec.sample_rate, ENCODER_OPTIONS.get(codec.encoder))
         assert isinstance(stream, av.AudioStream)
-        stream.layout, stream.bit_rate = "mono", bit_rate
+        stream.codec_context.layout, stream.codec_context.bit_rate = "mono", bit_rate
         frame = av.AudioFrame.from_ndarray(signal[None], "flt", "mono")
         frame.sample_rate, frame.pts = codec.sample_rate, 0
         container.mux(stream.encode(frame) + stream.encode(None))

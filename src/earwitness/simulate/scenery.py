@@ -17,6 +17,7 @@ from earwitness.simulate.noise import babble, excerpt, synthetic_noise
 from earwitness.simulate.responses import synthetic_microphone, synthetic_room
 
 NOISE_KEPT_S = 120  # of each noise file
+LOW_RATES = (8_000, 8_000, 11_025, 12_000)
 CODEC_SHARES = {"gsm": 7, "opus": 3, "g723.1": 2, "mp3": 2, "aac": 2, "mulaw": 1, "g726": 1, "g722": 1}
 
 
@@ -94,6 +95,7 @@ def random_degradation(
         noise=partial(scenery.draw_noise, talkers=talkers) if rng.random() < noise else None,
         snr_db=rng.uniform(*snr_db),
         band_hz=band,
+        sample_rate=rng.choice(LOW_RATES) if rng.random() < codec / 4 else RATE,
         codec=name,
         bit_rate=bit_rate,
     )

@@ -14,8 +14,9 @@ from earwitness.exhibit.guard import guarded, or_raise
 from earwitness.exhibit.passages import Passages
 from earwitness.exhibit.reader import Reader
 from earwitness.exhibit.selection import Exhibit
-from earwitness.speaker.diarisation.voices import Analysis, Part, Sample, Voice, analyse, no_speech
+from earwitness.speaker.diarisation.voices import Analysis, Part, Voice, analyse, no_speech
 from earwitness.speaker.engines.engine import Engine, load_engine
+from earwitness.speaker.sample import Sample
 from earwitness.speaker.voiceprint import Voiceprint, voiceprints
 
 BATCH = 16
@@ -113,7 +114,7 @@ def _extract_batch(reference: str, requests: list[Request]) -> list[Extraction |
 
 
 def _draft(engine: Engine, passages: Passages, *, telephone: bool, by_passage: bool = False) -> _Draft:
-    analysis, parts = analyse(passages, engine.extractor, telephone=telephone, by_passage=by_passage)
+    analysis, parts = analyse(passages, engine, telephone=telephone, by_passage=by_passage)
     name, wanted = analysis.facts.file, passages.reader.exhibit.voice
     passages.reader.refuse_enhanced()
     if not parts:

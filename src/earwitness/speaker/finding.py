@@ -11,6 +11,19 @@ from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.extraction import EmbeddedVoice
 from earwitness.speaker.voiceprint import combine, needs_telephone, weigh
 
+OTHER_SPEED = (
+    "The voices would be much more alike if one recording were played slower or faster, so its speed or pitch may have "
+    "been changed. If you know by how much, undo that and compare again."
+)
+UNFAMILIAR = (
+    "The audio is unlike any that the system was validated on, so no error rates are known, and the ratio is held "
+    "between 1/10 and 10."
+)
+GUARDED = (
+    "The engine {} was calibrated without safeguards against distortion, so its ratio is held to that of compact, and "
+    "no error rates are known. Fetch or train it again for its full strength."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Finding:
@@ -35,14 +48,27 @@ def built_in_finding(engine: Engine, speakers: Sequence[EmbeddedVoice], asked: E
     known = combine(engine, [speaker.against(asked.voice) for speaker in speakers])
     weighed = weigh(engine, [known, asked.print], np.array([0]), np.array([1]))
     identity, log10_lr = engine.identity, float(weighed.log10_lr[0])
-    validation = built_in_validation(engine.calibration, int(weighed.grade[0]), identity.population, identity.speakers)
-    notes = [*telephone_note(speakers, asked.voice), *validation.bound_note(log10_lr)]
-    if weighed.trust[0] < 0.95 and log10_lr > 0:
-        notes.append(
-            "Both recordings are unlike the calibration speakers, and strangers who share such a language or device "
-            "sound alike, so the ratio was moved toward 1. A population that suits the case would say more."
-        )
+    validation = built_in_validation(
+        engine.calibration.grades, int(weighed.grade[0]), identity.population, identity.speakers
+    )
+    notes = [*telephone_note(speakers, asked.voice), *distortion_notes(speakers, asked.voice)]
+    notes += [OTHER_SPEED] * bool(weighed.other_speed[0]) + validation.bound_note(log10_lr)
+    if weighed.unfamiliar[0]:
+        validation = validation.withheld(UNFAMILIAR)
+    elif engine.guard is not None:
+        validation = validation.withheld(GUARDED.format(identity.name))
     return Finding(asked.voice, log10_lr, float(weighed.score[0]), None, validation, tuple(notes))
+
+
+def distortion_notes(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:
+    """Name the distortion that was found on either side."""
+    known = dict.fromkeys(name for speaker in speakers for name in speaker.voice.distortions)
+    sides = [
+        f"the {side} speech has signs of {', and of '.join(names)}"
+        for side, names in (("known", known), ("questioned", asked.distortions))
+        if names
+    ]
+    return [f"Distortion: {'; '.join(sides)}. The ratio allows for it."] if sides else []
 
 
 def telephone_note(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:

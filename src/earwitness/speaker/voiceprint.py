@@ -1,41 +1,58 @@
 """Voiceprints, and the way from a pair of them to scores and a likelihood ratio. Every command takes this way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from earwitness.base.types import Array
 from earwitness.features.quality import Conditions, pooled
-from earwitness.speaker.diarisation.voices import Sample
-from earwitness.speaker.engines.backend import pair_scores, unit
-from earwitness.speaker.engines.domain import trust
+from earwitness.speaker.engines.backend import Backend, score_table, unit
+from earwitness.speaker.engines.calibration import FirstRelease, unfamiliar
 from earwitness.speaker.engines.engine import Engine, Scorer
+from earwitness.speaker.engines.measures import LONGEST_S, own_measures, pair_measures
+from earwitness.speaker.sample import Sample
 
-PAIRS_AT_ONCE = 4_096
-LONGEST_S = 30  # more speech than the calibration ever met earns no more confidence
+PAIRS_AT_ONCE = 2_048
 
 
 @dataclass(frozen=True, eq=False)
 class Voiceprint:
-    """A voice's direction and point, as `backend` defines them, and the conditions that they were taken in."""
+    """`directions` and `points`, as `backend` defines them, have a row for the voice and one for each of its copies.
 
-    direction: Array
-    point: Array
+    `detected` is the detector's view of its distortion, and `measures` are its `own_measures`. `guard` is the print
+    by the engine's guard, where it has one.
+    """
+
+    directions: Array
+    points: Array
     conditions: Conditions
+    detected: Array
+    measures: Array
+    guard: "Voiceprint | None" = None
 
 
 def voiceprints(scorer: Scorer, samples: Sequence[Sample]) -> list[Voiceprint]:
     """Turn samples into voiceprints, as one batch."""
     if not samples:
         return []
-    directions = scorer.backend.directions(scorer.extractor.embeddings(np.array([each.statistics for each in samples])))
-    return from_directions(scorer, directions, [sample.meter.conditions() for sample in samples])
+    embeddings = scorer.extractor.embeddings(np.concatenate([np.asarray(each.statistics) for each in samples]))
+    directions = scorer.backend.directions(embeddings.reshape(len(samples), -1, embeddings.shape[1]))
+    conditions, detected = [each.meter.conditions() for each in samples], np.array([each.detected for each in samples])
+    prints = from_directions(scorer.backend, directions, conditions, detected)
+    if scorer.guard is None:
+        return prints
+    guards = voiceprints(scorer.guard, [each.guard for each in samples if each.guard])
+    return [replace(own, guard=guard) for own, guard in zip(prints, guards, strict=True)]
 
 
-def from_directions(scorer: Scorer, directions: Array, conditions: Sequence[Conditions]) -> list[Voiceprint]:
-    """Make voiceprints from (count, dimensions) directions."""
-    return [Voiceprint(*row) for row in zip(directions, scorer.backend.points(directions), conditions, strict=True)]
+def from_directions(
+    backend: Backend, directions: Array, conditions: Sequence[Conditions], detected: Array
+) -> list[Voiceprint]:
+    """Make voiceprints from (count, 1 or 3, dimensions) directions."""
+    points = backend.points(directions.reshape(-1, directions.shape[2])).reshape(*directions.shape[:2], -1)
+    rows = zip(directions, points, conditions, detected, own_measures(points, conditions, detected), strict=True)
+    return [Voiceprint(*row) for row in rows]
 
 
 def combine(scorer: Scorer, prints: Sequence[Voiceprint]) -> Voiceprint:
@@ -43,68 +60,68 @@ def combine(scorer: Scorer, prints: Sequence[Voiceprint]) -> Voiceprint:
     if len(prints) == 1:
         return prints[0]
     weights = np.sqrt([min(each.conditions.net_speech_s, LONGEST_S) for each in prints])
-    direction = unit(weights @ np.array([each.direction for each in prints]))
-    return from_directions(scorer, direction[None], [pooled([each.conditions for each in prints])])[0]
+    directions = unit(np.average([each.directions for each in prints], 0, weights))
+    detected = np.average([each.detected for each in prints], 0, weights)
+    (joined,) = from_directions(
+        scorer.backend, directions[None], [pooled([p.conditions for p in prints])], detected[None]
+    )
+    return replace(joined, guard=combine(scorer.guard, _guards(prints))) if scorer.guard else joined
 
 
 def needs_telephone(known: Conditions, questioned: Conditions) -> bool:
-    """Tell whether the known recording is to be heard through a telephone, as the questioned one was."""
+    """Tell whether the known recording is to be passed through a telephone, as the questioned one was."""
     return questioned.narrow and not known.narrow
 
 
-def quality_measures(conditions: Conditions) -> list[float]:
-    """Describe how poor a recording is, by numbers from 0 to about 1."""
-    masking = 1 - conditions.clarity
-    return [
-        masking,
-        masking**6,
-        min(max((15 - conditions.snr_db) / 25, 0), 1.5) ** 2,
-        min(conditions.net_speech_s, LONGEST_S) ** -0.5,
-        float(conditions.narrow),
-    ]
-
-
-def quality_matrix(prints: Sequence[Voiceprint]) -> Array:
-    """Return the (prints, measures) of several voiceprints."""
-    return np.array([quality_measures(each.conditions) for each in prints])
-
-
-def pair_quality(known: Array, questioned: Array) -> Array:
-    """Join the (pairs, measures) of both sides, and add how far they differ, and what weighs more in a narrow band."""
-    both = known + questioned
-    joined: Array = np.c_[both, np.abs(known - questioned)[:, [0, 3, 4]], both[:, [0, 3]] * questioned[:, 4:]]
-    return joined
-
-
 def score_pairs(prints: Sequence[Voiceprint], known: Array, questioned: Array) -> tuple[Array, Array]:
-    """Return the scores and the (pairs, measures) quality of pairs given as places in `prints`."""
-    scores, points = np.empty(len(known)), np.array([each.point for each in prints])
+    """Return the scores and the `pair_measures` of pairs given as places in `prints`."""
+    points, own = np.array([each.points for each in prints]), np.array([each.measures for each in prints])
+    tables = np.empty((len(known), points.shape[1], points.shape[1]))
     for start in range(0, len(known), PAIRS_AT_ONCE):
         part = slice(start, start + PAIRS_AT_ONCE)
-        scores[part] = pair_scores(points[known[part]], points[questioned[part]])
-    own = quality_matrix(prints)
-    return scores, pair_quality(own[known], own[questioned])
+        tables[part] = score_table(points[known[part]], points[questioned[part]])
+    return tables[:, 0, 0], pair_measures(tables, own[known], own[questioned])
 
 
 @dataclass(frozen=True, eq=False)
 class Weighed:
-    """For each pair: the `score`, the built-in calibration's `grade` and `log10_lr`, and `trust`.
+    """For each pair: the `score`, the built-in calibration's `grade`, its ratio, and that ratio's `level`: its
+    logarithm without the floor, the margin and the bounds.
 
-    `trust` falls from 1 toward 0 as both recordings move away from the calibration speakers. It has already been
-    applied to support for the same speaker.
+    The grade's figures do not hold for an `unfamiliar` pair. `other_speed` marks a pair whose voices would be alike if
+    one of them were played slower or faster.
     """
 
     score: Array
     grade: Array
+    level: Array
     log10_lr: Array
-    trust: Array
+    unfamiliar: Array
+    other_speed: Array
 
 
 def weigh(engine: Engine, prints: Sequence[Voiceprint], known: Array, questioned: Array) -> Weighed:
-    """Apply the built-in calibration to pairs given as places in `prints`."""
-    scores, both = score_pairs(prints, known, questioned)
-    strangeness = engine.domain.strangeness(np.array([each.direction for each in prints]), quality_matrix(prints))
-    kept = trust(strangeness[known], strangeness[questioned])
-    log10_lr = engine.calibration.log10_lr(scores, both)
-    log10_lr = np.minimum(log10_lr, kept * np.maximum(log10_lr, 0))
-    return Weighed(scores.round(4), engine.calibration.grade(both), log10_lr.round(3) + 0.0, kept)
+    """Apply the built-in calibration, with every safeguard, to pairs given as places in `prints`."""
+    scores, measures = score_pairs(prints, known, questioned)
+    calibration = engine.calibration
+    grade, unbounded = calibration.grade(measures), calibration.unbounded(scores, measures)
+    log10_lr = np.clip(unbounded, *calibration.grades.bounds[grade].T).round(3) + 0.0
+    if isinstance(calibration, FirstRelease):
+        assert engine.guard is not None
+        guard = weigh(engine.guard, _guards(prints), known, questioned)
+        level, log10_lr = no_stronger(unbounded, guard.level), no_stronger(log10_lr, guard.log10_lr)
+        return replace(guard, score=scores.round(4), grade=grade, level=level, log10_lr=log10_lr)
+    other_speed = calibration.alike_at_another_speed(scores, measures)
+    return Weighed(
+        scores.round(4), grade, calibration.mapping.level(scores, measures), log10_lr, unfamiliar(measures), other_speed
+    )
+
+
+def _guards(prints: Sequence[Voiceprint]) -> list[Voiceprint]:
+    return [each.guard for each in prints if each.guard]
+
+
+def no_stronger(log10_lr: Array, limit: Array) -> Array:
+    """Hold ratios between 1 and another system's."""
+    held: Array = np.clip(log10_lr, np.minimum(limit, 0), np.maximum(limit, 0)) + 0.0
+    return held

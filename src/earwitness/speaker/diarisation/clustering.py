@@ -16,7 +16,7 @@ from earwitness.speaker.engines.compact import CompactExtractor
 WINDOW = 3  # cells of 0.4 s; a window is centred on every cell
 FEWEST_CELLS = 7  # for a voice of its own
 MOST_VOICES = 12
-LIKENESS = 0.73  # two voices are less alike than this
+LIKENESS = 0.66  # two voices are less alike than this; `training.speaker.likeness` fits it
 CHANCE = 0.6  # scales how far the best cut of one voice falls short of 1 by chance, which is added back
 STEADY_CELLS = 40  # beyond this many, a voice's own changes outweigh chance
 
@@ -32,7 +32,7 @@ def window_embeddings(extractor: CompactExtractor, cells: Array) -> Array:
 def find_voices(windows: Array, *, count: int | None = None) -> Array:
     """Label each window with a voice, from 0. With a `count`, make that many where there is speech enough."""
     groups = [np.arange(len(windows))]
-    cuts = [_best_cut(windows, groups[0])]
+    cuts = [best_cut(windows, groups[0])]
     while len(groups) < (count or MOST_VOICES):
         index = int(np.argmin([alike for alike, _ in cuts]))
         alike, side = cuts[index]
@@ -40,7 +40,7 @@ def find_voices(windows: Array, *, count: int | None = None) -> Array:
             break
         whole = groups.pop(index)
         groups += [whole[side], whole[~side]]
-        cuts = cuts[:index] + cuts[index + 1 :] + [_best_cut(windows, half) for half in groups[-2:]]
+        cuts = cuts[:index] + cuts[index + 1 :] + [best_cut(windows, half) for half in groups[-2:]]
     while len(groups) > 1:
         labels = _assign(windows, np.array([windows[group].mean(0) for group in groups]))
         groups = [group for label in range(len(groups)) if len(group := np.flatnonzero(labels == label))]
@@ -53,7 +53,7 @@ def find_voices(windows: Array, *, count: int | None = None) -> Array:
     return np.zeros(len(windows), int)
 
 
-def _best_cut(windows: Array, group: Array) -> tuple[float, Array]:
+def best_cut(windows: Array, group: Array) -> tuple[float, Array]:
     """Return the lowest likeness of two halves of a group, and which windows make one of them."""
     best = (np.inf, np.zeros(len(group), bool))
     if len(group) < 2 * FEWEST_CELLS:

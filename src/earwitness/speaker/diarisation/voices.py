@@ -12,61 +12,31 @@ from earwitness.base.types import Array
 from earwitness.exhibit.envelope import envelope
 from earwitness.exhibit.passages import FEWEST_FRAMES, Passage, Passages
 from earwitness.exhibit.reading import Reading, record
-from earwitness.features.presence import Sound
+from earwitness.features.distortion import shipped_detector
 from earwitness.features.quality import Conditions, Meter
-from earwitness.features.spectrum import FRAME_RATE
 from earwitness.models.file import shipped_model
-from earwitness.simulate.filters import TELEPHONE_BAND_HZ, band_limit, resampled_through
 from earwitness.speaker.diarisation.clustering import find_voices, window_embeddings
 from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
-from earwitness.speaker.engines.engine import Extractor
+from earwitness.speaker.engines.engine import Scorer
+from earwitness.speaker.sample import LEAST_SPEECH_S, Sample, over_telephone
 
-LEAST_SPEECH_S = 1.0
 PAUSE_S = 0.6  # a shorter one does not end a time range
-
-
-@dataclass(eq=False)
-class Sample:
-    """Sums over some frames of one voice: conditions, and the extractor's statistics."""
-
-    extractor: Extractor | None
-    meter: Meter = field(default_factory=Meter)
-    statistics: Array | float = 0
-
-    def add(self, sound: Sound, selected: Array) -> "Sample":
-        """Count a sound's selected frames."""
-        if selected.sum() >= FEWEST_FRAMES:
-            self.meter.add(sound, selected)
-            if self.extractor is not None:
-                self.statistics = self.statistics + self.extractor.statistics(sound, selected)
-        return self
-
-    @property
-    def shortfall(self) -> str | None:
-        """Why these frames cannot support a result, if they cannot."""
-        found_s = self.meter.speech_frames / FRAME_RATE
-        if found_s < LEAST_SPEECH_S:
-            return f"holds {found_s:.1f} s of speech, and at least {LEAST_SPEECH_S:.1f} s is needed"
-        return None
-
-
-def over_telephone(sound: Sound) -> Sound:
-    """Pass a sound through a telephone's band.
-
-    No codec is applied: scores would then be higher against that one codec than against the rest.
-    """
-    return Sound(resampled_through(band_limit(sound.signal, *TELEPHONE_BAND_HZ), 8_000))
 
 
 @dataclass(frozen=True, eq=False)
 class Voice:
-    """One voice of a recording. `track` and `channel` count from 1; a channel is given where each party has its own."""
+    """One voice of a recording. `track` and `channel` count from 1; a channel is given where each party has its own.
+
+    `distortions` names what the detector found in it. An `unfamiliar` voice is unlike all audio that was simulated.
+    """
 
     number: int
     track: int
     channel: int | None
     ranges: Ranges
     conditions: Conditions
+    distortions: tuple[str, ...]
+    unfamiliar: bool
     envelope: Array = field(repr=False, metadata=PRIVATE)  # the level of each frame, to know the same audio again
 
     def place(self, tracks: int) -> str:
@@ -102,12 +72,13 @@ class Part:
 
     def voice(self, number: int, track: int, channel: int | None) -> Voice:
         """Describe what has been counted."""
-        conditions = self.sample.meter.conditions()
-        return Voice(number, track, channel, merge(self.spans, PAUSE_S), conditions, np.concatenate(self.envelopes))
+        conditions, detected, ranges = self.sample.meter.conditions(), self.sample.detected, merge(self.spans, PAUSE_S)
+        found = ((), False) if self.sample.shortfall else (shipped_detector().named(detected), bool(detected[-1] > 1))
+        return Voice(number, track, channel, ranges, conditions, *found, np.concatenate(self.envelopes))
 
 
 def analyse(
-    passages: Passages, extractor: Extractor | None, *, telephone: bool = False, by_passage: bool = False
+    passages: Passages, scorer: Scorer | None, *, telephone: bool = False, by_passage: bool = False
 ) -> tuple[Analysis, list[Part]]:
     """Find and measure the voices, in order of first speech. Nothing is refused here but audio that cannot be read.
 
@@ -120,7 +91,7 @@ def analyse(
     def add(voice: int, passage: Passage, frames: Array) -> None:
         key = (voice, passage.start if by_passage else 0)
         if key not in parts:
-            parts[key] = Part(Sample(extractor), Sample(extractor) if telephone else None)
+            parts[key] = Part(Sample.of(scorer), Sample.of(scorer) if telephone else None)
         parts[key].add(passage, frames)
 
     finder = shipped_extractor() if count != 1 else None
@@ -149,6 +120,7 @@ def analyse(
     found = tuple(part.voice(numbers[voice], *owners[voice]) for voice, part in ordered)
     reading = record(passages.reader, passages.treatments, speech, meter.conditions(), passages.repeated_s)
     models = {**reading.models, **({"voice finder": shipped_model("compact", "speaker").sha256} if finder else {})}
+    models["distortion detector"] = shipped_model("distortion", "distortion").sha256
     analysis = Analysis(**vars(replace(reading, models=models)), voices=found, voices_found=len(numbers))
     return analysis, [part for _, part in ordered]
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from earwitness.base.types import Array
 
-NEAREST_SHARE = 0.08  # of the cohort, to normalise against
+NEAREST_SHARE = 0.08  # of the cohort, to normalise against, unless a back end says otherwise
 FEWEST_NEAREST = 20
+AT_ONCE = 256  # voices, against the whole cohort
 
 
 def unit(vectors: Array) -> Array:
@@ -25,7 +26,8 @@ def unit(vectors: Array) -> Array:
 class Backend:
     """`mean` and `projection` centre, reduce and whiten; `cohort` holds directions, and may be empty.
 
-    In `basis`, directions less `centre` vary by 1 within a speaker, and by `between` from speaker to speaker.
+    In `basis`, directions less `centre` vary by 1 within a speaker, and by `between` from speaker to speaker. A
+    `deviation` above 0 stands in for that of the scores against the cohort, which a few speakers cannot give.
     """
 
     mean: Array
@@ -34,9 +36,11 @@ class Backend:
     basis: Array
     between: Array
     cohort: Array
+    deviation: Array | float = 0
+    nearest: Array | float = NEAREST_SHARE
 
     def directions(self, embeddings: Array) -> Array:
-        """Centre, project and length-normalise (count, dimensions)."""
+        """Centre, project and length-normalise along the last axis."""
         return unit((embeddings.astype(np.float64) - self.mean) @ self.projection)
 
     def points(self, directions: Array) -> Array:
@@ -44,9 +48,10 @@ class Backend:
         plain = self._plain(directions)
         if not len(self.cohort):
             return np.hstack([plain, np.tile([0, 1], (len(plain), 1))])
-        count = min(len(self.cohort), max(FEWEST_NEAREST, round(NEAREST_SHARE * len(self.cohort))))
-        nearest = np.partition(plda_scores(plain, self._cohort), -count, axis=1)[:, -count:]
-        points: Array = np.c_[plain, nearest.mean(1), nearest.std(1)]
+        count = min(len(self.cohort), max(FEWEST_NEAREST, round(float(self.nearest) * len(self.cohort))))
+        scores = (plda_scores(part, self._cohort) for part in np.split(plain, range(AT_ONCE, len(plain), AT_ONCE)))
+        nearest = np.vstack([np.partition(part, -count, axis=1)[:, -count:].copy() for part in scores])
+        points: Array = np.c_[plain, nearest.mean(1), np.where(self.deviation, self.deviation, nearest.std(1))]
         return points
 
     @cached_property
@@ -70,6 +75,11 @@ def plda_scores(first: Array, second: Array) -> Array:
 def pair_scores(first: Array, second: Array) -> Array:
     """Return the normalised scores of points taken row by row; either side may be a single point."""
     return normalised(np.einsum("...d,...d->...", first[..., :-3], second[..., :-3]), first[..., -3:], second[..., -3:])
+
+
+def score_table(first: Array, second: Array) -> Array:
+    """Score each pair's points on one side against all of those on the other. Both are (pairs, points, width)."""
+    return normalised(first[..., :-3] @ second[..., :-3].mT, first[..., None, -3:], second[..., None, :, -3:])
 
 
 def normalised(products: Array, first: Array, second: Array) -> Array:

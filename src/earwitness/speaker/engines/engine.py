@@ -10,17 +10,17 @@ from typing import Protocol
 from earwitness.base.errors import ModelError
 from earwitness.base.progress import log
 from earwitness.base.types import Array, PathLike
-from earwitness.evidence.calibration import Calibration
 from earwitness.features.presence import Sound
 from earwitness.models import hub
 from earwitness.models.file import Model, load_model, shipped_model
 from earwitness.models.releases import FIRST_RELEASE, current_hash, superseded
 from earwitness.speaker.engines.backend import Backend
+from earwitness.speaker.engines.calibration import Calibration, FirstRelease, read_calibration
 from earwitness.speaker.engines.compact import CompactExtractor, shipped_extractor
-from earwitness.speaker.engines.domain import Domain
 
 SHIPPED = ("compact", "ivector")
-HELPERS = {"speech detector": "presence", "voice finder": "compact"}  # the shipped model in each role
+HELPERS = {"speech detector": "presence", "voice finder": "compact", "distortion detector": "distortion"}
+"""The shipped model in each role."""
 _loading = threading.Lock()
 
 
@@ -36,10 +36,16 @@ class Extractor(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """An extractor with its back end: all that an engine needs for scores."""
+    """An extractor with its back end: all that an engine needs for scores.
+
+    With `copies`, a slower and a faster copy of each voice are embedded too. An engine that was calibrated without
+    safeguards has a `guard`: the shipped engine, whose ratio its own may never pass.
+    """
 
     extractor: Extractor
     backend: Backend
+    copies: bool
+    guard: "Engine | None"
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,6 @@ class Engine(Scorer):
     identity: EngineIdentity
     reference: str
     calibration: Calibration
-    domain: Domain
 
 
 def load_engine(choice: PathLike | None = None) -> Engine:
@@ -81,7 +86,9 @@ def load_engine(choice: PathLike | None = None) -> Engine:
 
 
 def earlier_engine(engine: Engine, sha256: str) -> Engine | None:
-    """Load the superseded release of a shipped engine that has this hash, if the package holds one."""
+    """Return the engine itself or, of a shipped one, the superseded release, if one of them has this hash."""
+    if sha256 == engine.identity.sha256:
+        return engine
     path = superseded(engine.reference).get(sha256) if engine.reference in SHIPPED else None
     return load_engine(path) if path else None
 
@@ -116,43 +123,47 @@ def list_models() -> tuple[Listing, ...]:
     listings = []
     for name in (*SHIPPED, *hub.installed()):
         try:
-            found = load_engine(name).identity
+            found = (engine := load_engine(name)).identity
         except ModelError as error:
             listings.append(Listing(name, "unusable", "", str(error)))
             continue
         status = "default" if name == default_engine() else "shipped" if name in SHIPPED else "fetched"
+        status += ", held to compact until it is made again" if engine.guard else ""
         listings.append(Listing(name, status, found.sha256, f"{found.method}; calibrated on {found.population}"))
     absent = [(name, model) for name, model in hub.MODELS.items() if name not in hub.installed()]
     return (*listings, *(Listing(name, "not fetched", "", f"{m.title}, {m.size / 1e6:.0f} MB") for name, m in absent))
 
 
-def read_scorer(model: Model) -> Scorer:
-    """Build the extractor and the back end of a model, calibrated or not."""
-    extractor: Extractor
+def read_extractor(model: Model) -> Extractor:
+    """Build the extractor of a model, calibrated or not."""
     if model.metadata["extractor"] == "ivector":
         from earwitness.speaker.engines.ivector import IvectorExtractor
 
-        extractor = IvectorExtractor.from_model(model)
-    elif model.metadata["extractor"] == "hub":
+        return IvectorExtractor.from_model(model)
+    if model.metadata["extractor"] == "hub":
         from earwitness.speaker.engines.hub import HubExtractor
 
-        extractor = HubExtractor(model.arrays["hub.graph"])
-    elif model.sha256 and model is shipped_model("compact", "speaker"):
-        extractor = shipped_extractor()  # shares its work with the search for voices
-    else:
-        extractor = CompactExtractor(model.part("compact"))
-    return Scorer(extractor, Backend(**model.part("backend")))
+        return HubExtractor(model.arrays["hub.graph"])
+    if model.sha256 == current_hash("compact"):
+        return shipped_extractor()  # shares its work with the search for voices
+    return CompactExtractor(model.part("compact"))
+
+
+def read_scorer(model: Model) -> Scorer:
+    """Build a model's extractor and back end alone, for plain scores."""
+    return Scorer(read_extractor(model), Backend(**model.part("backend")), copies=False, guard=None)
 
 
 @lru_cache(maxsize=4)
 def _load(reference: str, _changed_ns: int) -> Engine:
     model = shipped_model(reference, "speaker") if reference in SHIPPED else load_model(reference, "speaker")
     helpers = {role: other for role, other in current_helpers().items() if other != model.sha256}
-    about, scorer = model.metadata, read_scorer(model)
-    if about.get("helpers", first_helpers())["speech detector"] != helpers["speech detector"]:
-        log.warning("%s: was calibrated with another speech detector; validate it, or make it again.", about["name"])
+    about, scorer, calibration = model.metadata, read_scorer(model), read_calibration(model)
+    for role, digest in about.get("helpers", first_helpers()).items():
+        if role != "voice finder" and digest != helpers[role]:
+            log.warning("%s: was calibrated with another %s; validate it, or make it again.", about["name"], role)
     identity = EngineIdentity(
         about["name"], model.sha256, about["method"], about["population"], about["speakers"], helpers
     )
-    calibration, domain = Calibration(**model.part("calibration")), Domain(**model.part("domain"))
-    return Engine(scorer.extractor, scorer.backend, identity, reference, calibration, domain)
+    guard = _load("compact", 0) if isinstance(calibration, FirstRelease) else None
+    return Engine(scorer.extractor, scorer.backend, guard is None, guard, identity, reference, calibration)

@@ -17,14 +17,17 @@ from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.population.aliases import Resemblance
 from earwitness.speaker.population.prints import Plan, SessionPrints
 from earwitness.speaker.population.sessions import Population
-from earwitness.speaker.voiceprint import Voiceprint, score_pairs
+from earwitness.speaker.voiceprint import Voiceprint, weigh
 
 Value = TypeVar("Value")
 
 
 def pair_score(engine: Engine, prints: Sequence[Voiceprint], left: Array, right: Array) -> Array:
-    """Return the score that is calibrated, for the population's pairs and the case's alike."""
-    return score_pairs(prints, left, right)[0]
+    """Return the score that is calibrated, for the population's pairs and the case's alike.
+
+    It is the level of the built-in ratio, which allows for what the two sides share beside the voice.
+    """
+    return weigh(engine, prints, left, right).level
 
 
 @dataclass(frozen=True, eq=False)

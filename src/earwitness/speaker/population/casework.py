@@ -1,6 +1,7 @@
 """Calibrating and validating on the relevant population, in the conditions of the case (Morrison et al. 2021)."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,11 +13,12 @@ from earwitness.enhance.treatment import Method
 from earwitness.exhibit.background import background_of
 from earwitness.exhibit.envelope import same_audio
 from earwitness.exhibit.passages import Passages
+from earwitness.features.distortion import NAMED, shipped_detector
 from earwitness.features.quality import pooled
 from earwitness.simulate.codecs import NEAREST
 from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.extraction import EmbeddedVoice, Extraction
-from earwitness.speaker.finding import Finding, refused, telephone_note
+from earwitness.speaker.finding import OTHER_SPEED, Finding, distortion_notes, refused, telephone_note
 from earwitness.speaker.population.calibration import calibrate_on
 from earwitness.speaker.population.conditions import Noise, Target
 from earwitness.speaker.population.coverage import uncovered
@@ -24,12 +26,18 @@ from earwitness.speaker.population.imitation import Imitation
 from earwitness.speaker.population.measurement import measure_voice, without_hum
 from earwitness.speaker.population.prints import Plan, SessionPrints, degrade_sessions
 from earwitness.speaker.population.sessions import Population
-from earwitness.speaker.voiceprint import combine, needs_telephone
+from earwitness.speaker.voiceprint import Voiceprint, combine, needs_telephone, no_stronger, weigh
 
 LEAST_BACKGROUND_S = 1.5
 LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
 BEAMFORMER_EXCESS_DB = 3  # its output measures too clean, since the network that measures has also steered it
 TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that the engines use
+SURE = 0.9  # probability of a distortion in the case
+COMMON_SHARE = 0.3  # of the population's excerpts, for it to have a distortion of its own
+NOT_IMITATED = (
+    "The population lacks the case's {}, which could not be imitated. So no error rates are known, "
+    "and the ratio is no stronger than the built-in one."
+)
 BEYOND_BOUNDS = (
     "The interval is that of the ratio before the bounds, widened to take in the ratio given. The validation data "
     "supports none of it that lies beyond the bounds."
@@ -144,9 +152,16 @@ class Case:
             return Finding(asked.voice, validation=validation, notes=tuple(notes), problem=problem)
         score, log10_lr = (float(values[0]) for values in fitted.weigh([joined], [asked.print]))
         low, high = fitted.interval(score)
+        built_in = weigh(self.engine, [joined, asked.print], np.array([0]), np.array([1]))
+        notes += distortion_notes(speakers, asked.voice) + [OTHER_SPEED] * bool(built_in.other_speed[0])
+        lacking = _lacking([joined, asked.print], plan, sessions_prints)
+        if lacking := lacking + ["difference in speed"] * bool(built_in.other_speed[0]):
+            held = float(no_stronger(np.array([log10_lr]), built_in.log10_lr)[0])
+            withheld = validation.withheld(NOT_IMITATED.format(" or ".join(lacking)))
+            return Finding(asked.voice, held, float(built_in.score[0]), None, withheld, tuple(notes))
         notes += validation.bound_note(log10_lr)
         notes += [BEYOND_BOUNDS] * (low < validation.bounds[0] or high > validation.bounds[1])
-        return Finding(asked.voice, log10_lr, round(score, 4), (low, high), validation, tuple(notes))
+        return Finding(asked.voice, log10_lr, float(built_in.score[0]), (low, high), validation, tuple(notes))
 
     def _refuse_own_audio(self, sessions_prints: Sequence[SessionPrints | AudioError]) -> None:
         """Find a case's recording in the population even where it was cut or coded again."""
@@ -155,6 +170,24 @@ class Case:
             for envelope, file in own:
                 if isinstance(each, SessionPrints) and same_audio(each.envelope, envelope):
                     raise _own_file(session.files[0], file)
+
+
+def _lacking(case: Sequence[Voiceprint], plan: Plan, sessions: Sequence[SessionPrints | AudioError]) -> list[str]:
+    """Name the distortions that a side of the case surely has, and that the population neither has nor was given."""
+
+    def found(print_: Voiceprint, least: float) -> list[str]:
+        return [
+            *shipped_detector().named(print_.detected, least),
+            *["unfamiliar audio"] * bool(print_.detected[-1] > 1),
+        ]
+
+    lacking: list[str] = []
+    for side, target in enumerate((plan.known, plan.asked)):
+        prints = [p for each in sessions if isinstance(each, SessionPrints) for p, _ in each.sides[side] if p]
+        counts = Counter(name for print_ in prints for name in found(print_, NAMED))
+        present = {name for name, count in counts.items() if count >= COMMON_SHARE * len(prints)} | target.imitates
+        lacking += [name for name in found(case[side], SURE) if name not in present]
+    return list(dict.fromkeys(lacking))
 
 
 def _own_file(member: object, exhibit: str) -> EarwitnessError:

@@ -15,11 +15,11 @@ from earwitness.exhibit.guard import guarded
 from earwitness.exhibit.passages import near_speech
 from earwitness.features.pitch import median_pitch_hz
 from earwitness.features.presence import Sound
-from earwitness.speaker.diarisation.voices import Sample, over_telephone
 from earwitness.speaker.engines.engine import Engine, load_engine
 from earwitness.speaker.population.conditions import Target
 from earwitness.speaker.population.dominant import dominant_voice
 from earwitness.speaker.population.sessions import Population, Session, SessionSpeech
+from earwitness.speaker.sample import Sample, over_telephone
 from earwitness.speaker.voiceprint import Voiceprint, voiceprints
 
 QUESTIONED_EXCERPTS = 3
@@ -70,7 +70,7 @@ def degrade_sessions(
 
 def _sample(engine: Engine, sound: Sound, *, narrow: bool = False) -> Sample:
     """Every sample of a population is made here."""
-    return Sample(engine.extractor).add(over_telephone(sound) if narrow else sound, near_speech(sound))
+    return Sample.of(engine).add(over_telephone(sound) if narrow else sound, near_speech(sound))
 
 
 def _degrade_batch(

@@ -10,7 +10,7 @@ from earwitness.base.files import Skipped, sha256, walk
 from earwitness.base.progress import track
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers, chunks, threaded
-from earwitness.exhibit.reading import Exhibit
+from earwitness.exhibit.selection import Exhibit
 from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.extraction import Extraction, Request, extract
 from earwitness.speaker.search.index import Entry, Part, Segment
@@ -40,7 +40,7 @@ def update(index: Part, engine: Engine, folder: PathLike, workers: Workers, *, i
         if isinstance(found, Skipped):
             skipped.append(found)
         elif (first := unique.setdefault(found, file)) is not file:
-            skipped.append(Skipped(str(file), f"is a duplicate of {first}"))
+            skipped.append(Skipped(str(file), f"is a duplicate of {first}", duplicate=True))
     stored = index.contents()
     new = {digest: file for digest, file in unique.items() if digest not in stored}
     results = extract(engine, [Request(Exhibit(file), by_passage=True) for file in new.values()], workers)

@@ -190,6 +190,6 @@ def _crc32(*values: object) -> int:
 
 
 def _packed(voiceprint: Voiceprint) -> tuple[Array, ...]:
-    point = voiceprint.point
-    step = np.abs(point[:-3]).max() / 127
-    return step, *numbers(voiceprint).values(), np.round(point[:-3] / step)
+    coordinates = voiceprint.points[:, :-3]
+    step = np.abs(coordinates).max() / 127
+    return step, *numbers(voiceprint).values(), np.round(coordinates / step)

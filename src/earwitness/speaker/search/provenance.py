@@ -9,7 +9,7 @@ import numpy as np
 
 from earwitness.base.types import Array
 from earwitness.speaker.engines.engine import Engine, first_helpers
-from earwitness.speaker.voiceprint import Voiceprint, quality_measures
+from earwitness.speaker.voiceprint import Voiceprint
 
 ANALYSIS_VERSION = 2
 """Raise this when the same file and models would give other voiceprints, times or refusals."""
@@ -19,8 +19,8 @@ FIRST_LAYOUT: Layout = (("tail", 3), ("quality", 5))
 
 
 def numbers(voiceprint: Voiceprint) -> dict[str, Array]:
-    """Return what a row holds beside a point's coordinates. Add a name, or add to the end of one; never reorder."""
-    return {"tail": voiceprint.point[-3:], "quality": np.array(quality_measures(voiceprint.conditions))}
+    """Return what a row holds beside the points' coordinates."""
+    return {"tail": voiceprint.points[:, -3:].ravel(), "quality": voiceprint.measures}
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,15 @@ class Provenance:
     def row(self, width: int) -> np.dtype[Any]:
         """Return the type of a row, for points of `width` numbers."""
         stored = [(name, "<f4", (count,)) for name, count in self.layout]
+        count = dict(self.layout)["tail"] // 3
         return np.dtype(
-            [("recording", "<i4"), ("place", "<i4"), ("step", "<f4"), *stored, ("coordinates", "i1", (width - 3,))]
+            [
+                ("recording", "<i4"),
+                ("place", "<i4"),
+                ("step", "<f4"),
+                *stored,
+                ("coordinates", "i1", (count, width - 3)),
+            ]
         )
 
     def changes(self, fresh: "Provenance") -> tuple[str, ...]:

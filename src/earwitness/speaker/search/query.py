@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from earwitness.exhibit.reading import Exhibit
+from earwitness.exhibit.selection import Exhibit
 from earwitness.speaker.compare import accepted
 from earwitness.speaker.diarisation.voices import Analysis
 from earwitness.speaker.engines.engine import Engine
@@ -19,6 +19,11 @@ class Query:
     wide: Voiceprint
     narrow: Voiceprint
     analyses: tuple[Analysis, ...]
+
+    @property
+    def width(self) -> int:
+        """The length of the engine's points."""
+        return int(self.wide.points.shape[1])
 
 
 def embed_query(engine: Engine, exhibits: Sequence[Exhibit]) -> Query:

@@ -10,10 +10,10 @@ from earwitness.base.files import Skipped, check_output
 from earwitness.base.jobs import Job, running
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers
-from earwitness.exhibit.reading import Exhibit
+from earwitness.exhibit.selection import Exhibit
 from earwitness.speaker.compare import known_exhibits
 from earwitness.speaker.diarisation.voices import Analysis
-from earwitness.speaker.engines.engine import EngineIdentity, earlier_engine, load_engine
+from earwitness.speaker.engines.engine import Engine, EngineIdentity, earlier_engine, load_engine
 from earwitness.speaker.search.archive import Archive, update
 from earwitness.speaker.search.index import Index, open_index
 from earwitness.speaker.search.provenance import Provenance
@@ -24,6 +24,9 @@ CAUTION = (
     "Hits are leads, not evidence: in a large archive some strangers rank high by chance. expected_false is how many "
     "segments of other speakers would score as high in an archive of this size, going by the calibration speakers; "
     "expect more where the archive shares the voice's language or devices and they do not. Check a lead with compare."
+)
+GUARDED = (
+    "The engine {} has no safeguards against distortion until it is fetched or trained again, so compact was used."
 )
 
 
@@ -75,20 +78,21 @@ def search(
         if folder is None and not Path(index).is_file():
             raise ModelError(f"{index}: there is no such index")
     with running(job):
-        loaded, exhibits = load_engine(engine), known_exhibits(voice)
+        chosen, exhibits = load_engine(engine), known_exhibits(voice)
+        loaded = chosen.guard or chosen
         query = embed_query(loaded, exhibits)
         fresh = Provenance.of(loaded, query.wide)
         with open_index(index) as opened:
             if folder is None:
-                archive, (parts, unsearched) = Archive({}, [], 0), _score_all(opened, fresh, query, exhibits)
+                archive, (parts, unsearched) = Archive({}, [], 0), _score_all(opened, fresh, query, chosen, exhibits)
             else:
-                part, unsearched = opened.part(fresh, len(query.wide.point)), 0
+                part, unsearched = opened.part(fresh, query.width), 0
                 archive = update(part, loaded, folder, Workers(workers, scheduler), ignore=index)
                 parts = [score_part(part, query, archive.files, stale=False)]
             hits = best_hits(parts, archive.files, top)
     if folder is None and not hits:
         advice = "name the engine that made it with --engine, or add" if unsearched else "add"
-        raise ModelError(f"{index}: holds nothing from the engine {loaded.identity.name}; {advice} a folder with --in")
+        raise ModelError(f"{index}: holds nothing from the engine {chosen.identity.name}; {advice} a folder with --in")
     stale = tuple(
         Stale(each.recordings, each.part.provenance.engine, each.part.provenance.changes(fresh))
         for each in parts
@@ -96,7 +100,9 @@ def search(
     )
     return Search(
         hits=hits,
-        caution=" ".join([CAUTION, *_notes(stale, unsearched)]),
+        caution=" ".join(
+            [CAUTION, *[GUARDED.format(chosen.identity.name)] * bool(chosen.guard), *_notes(stale, unsearched)]
+        ),
         recordings=sum(each.recordings for each in parts),
         segments=sum(len(each.scores) for each in parts),
         analysed=archive.analysed,
@@ -108,23 +114,25 @@ def search(
     )
 
 
-def _score_all(index: Index, fresh: Provenance, query: Query, exhibits: Sequence[Exhibit]) -> tuple[list[Scored], int]:
+def _score_all(
+    index: Index, fresh: Provenance, query: Query, chosen: Engine, exhibits: Sequence[Exhibit]
+) -> tuple[list[Scored], int]:
     """Score each recording once, by the newest voiceprints that this engine or an earlier release of it made.
 
     Also returns the count of the recordings that only other engines have voiceprints of.
     """
     provenances = sorted(index.provenances(), key=lambda each: each != fresh)
     if provenances == [fresh]:  # the usual case, which need not list its recordings
-        return [score_part(index.part(fresh, len(query.wide.point)), query, None, stale=False)], 0
+        return [score_part(index.part(fresh, query.width), query, None, stale=False)], 0
     queries, parts = {fresh.engine: query}, []
     searched: set[str] = set()
     others: set[str] = set()
     for provenance in provenances:
         waiting = {sha256: n for sha256, n in index.searchable(provenance).items() if sha256 not in searched}
-        if waiting and provenance.engine not in queries and (engine := earlier_engine(query.engine, provenance.engine)):
+        if waiting and provenance.engine not in queries and (engine := earlier_engine(chosen, provenance.engine)):
             queries[provenance.engine] = embed_query(engine, exhibits)
         if waiting and (own := queries.get(provenance.engine)):
-            part = index.part(provenance, len(own.wide.point))
+            part = index.part(provenance, own.width)
             parts.append(score_part(part, own, waiting.values(), stale=provenance != fresh))
             searched.update(waiting)
         else:
@@ -140,6 +148,6 @@ def _notes(stale: Sequence[Stale], unsearched: int) -> Iterator[str]:
             f"{each.engine[:12]}."
         )
     if stale:
-        yield "Name their folder with --in to analyse them afresh."
+        yield "Name their folder with --in to analyse them afresh, with every safeguard against distortion."
     if unsearched:
         yield f"{unsearched} recording(s) were not searched, since the index holds them only from other engines."

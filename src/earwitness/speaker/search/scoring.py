@@ -8,19 +8,17 @@ import numpy as np
 from earwitness.audio.ranges import Ranges, merge
 from earwitness.base.jobs import checkpoint
 from earwitness.base.types import Array
-from earwitness.evidence.calibration import Calibration
+from earwitness.evidence.calibration import Grades
 from earwitness.speaker.diarisation.voices import PAUSE_S
 from earwitness.speaker.engines.backend import normalised
+from earwitness.speaker.engines.measures import NARROW, pair_measures
 from earwitness.speaker.search.index import Part
 from earwitness.speaker.search.query import Query
-from earwitness.speaker.voiceprint import pair_quality, quality_matrix
-
-NARROW = 4  # the quality measure that marks a telephone's band
 
 
 @dataclass(frozen=True)
 class Hit:
-    """A recording, and the voice in it that is nearest. `score` allows for the audio's quality, and only ranks.
+    """A recording, and the voice in it that is nearest. `score` has the safeguards of a ratio, and only ranks.
 
     A `stale` hit comes from voiceprints of an earlier release. `engine` is the SHA-256 of the engine that scored it.
     """
@@ -41,7 +39,7 @@ class Scored:
     """For each segment of a part: its recording's number, its place there, its calibrated score and its grade."""
 
     part: Part
-    calibration: Calibration
+    validated: Grades
     stale: bool
     numbers: Array
     places: Array
@@ -63,7 +61,7 @@ class Scored:
 
     def false_alarms(self, scores: Sequence[float]) -> Array:
         """Count on the validation's rate of false alarms at each score, taken no lower than it could have shown."""
-        bounds, different = self.calibration.bounds[:, 1:], self.calibration.different
+        bounds, different = self.validated.bounds[:, 1:], self.validated.different
         rates = [(different >= np.minimum(score, bounds) - 1e-3).mean(1) for score in scores]
         counts = np.bincount(self.grades, minlength=len(bounds))
         expected: Array = np.maximum(np.reshape(rates, (-1, len(bounds))), 1 / different.shape[1]) @ counts
@@ -74,21 +72,26 @@ def score_part(part: Part, query: Query, only: Collection[int] | None, *, stale:
     """Score all segments, or `only` those of some recordings, with the engine that made them."""
     assert query.engine.identity.sha256 == part.provenance.engine
     calibration, prints = query.engine.calibration, (query.wide, query.narrow)
-    points = np.array([each.point for each in prints], np.float32)
-    own = quality_matrix(prints).astype(np.float32)
+    points = np.array([each.points for each in prints], np.float32)
+    own, count = np.array([each.measures for each in prints], np.float32), points.shape[1]
     found = []
     for rows in part.sheets():
         checkpoint()
         narrow = (rows["quality"][:, NARROW] > 0).astype(int)
-        products = np.einsum("nd,nd->n", rows["coordinates"].astype(np.float32), points[narrow, :-3]) * rows["step"]
-        both = pair_quality(own[narrow, : rows["quality"].shape[1]], rows["quality"])
-        scores = calibration.unbounded(normalised(products, points[narrow, -3:], rows["tail"]), both)
-        found.append((rows["recording"].copy(), rows["place"].copy(), scores.round(3), calibration.grade(both)))
+        coordinates = rows["coordinates"].astype(np.float32).reshape(-1, points.shape[2] - 3)
+        products = (coordinates @ points.reshape(2 * count, -1)[:, :-3].T).reshape(-1, count, 2, count)[
+            np.arange(len(rows)), :, narrow
+        ]
+        tails = rows["tail"].reshape(-1, count, 1, 3), points[narrow, None, :, -3:]
+        table = normalised(products * rows["step"][:, None, None], *tails)
+        measures = pair_measures(table, rows["quality"], own[narrow])
+        scores = calibration.unbounded(table[:, 0, 0], measures)
+        found.append((rows["recording"].copy(), rows["place"].copy(), scores.round(3), calibration.grade(measures)))
     columns = [np.concatenate(column) for column in zip(*found, strict=True)]
     if only is not None:
         wanted = np.isin(columns[0], list(only))
         columns = [column[wanted] for column in columns]
-    return Scored(part, calibration, stale, *columns)
+    return Scored(part, calibration.grades, stale, *columns)
 
 
 def best_hits(parts: Sequence[Scored], files: Mapping[int, str], top: int) -> tuple[Hit, ...]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earwitness.base.errors import UsageError
+from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array, PathLike
 from earwitness.enhance.spectrogram import NETWORKS
 from earwitness.models.file import save_model
@@ -53,6 +54,7 @@ def train_denoiser(
     noise: PathLike | None = None,
     microphones: PathLike | None = None,
     minutes: float = 45,
+    job: Job | None = None,
 ) -> None:
     """Train "dncnn" or "autoencoder" on folders of recordings, and write the model to `out`."""
     if name == "dncnn" and noise is not None:
@@ -60,4 +62,5 @@ def train_denoiser(
     train, schedule = recipe_for(name, minutes)
     from earwitness.training.recipe import train_to_file
 
-    train_to_file(train, schedule, out, speech, noise, microphones)
+    with running(job):
+        train_to_file(train, schedule, out, speech, noise, microphones)

@@ -6,7 +6,9 @@ from scipy.linalg import eigh
 from earwitness.base.types import Array
 from earwitness.speaker.engines.backend import Backend, unit
 
-COHORT = 2_400
+COHORT = 4_000
+COSINE_RIDGE = 4  # added to the variances that are whitened, as a multiple of their mean
+COSINE_DEVIATION = 0.1 / 3  # about that of strangers' scores, which are a third of their cosines
 RIDGE = 0.05  # added to the within-speaker scatter for LDA, as a share of its mean eigenvalue
 
 
@@ -22,20 +24,28 @@ def fit_backend(embeddings: Array, labels: Array, dimensions: int, in_cohort: Ar
     projection = (reduction @ axes / np.sqrt(variances)).astype(np.float32)
     directions = unit((embeddings - mean) @ projection)
     centre, basis, spread = fit_plda(directions, labels)
-    cohort = np.flatnonzero(in_cohort)[np.linspace(0, in_cohort.sum() - 1, min(COHORT, in_cohort.sum())).astype(int)]
-    return Backend(mean, projection, centre, basis.astype(np.float32), spread, directions[cohort].astype(np.float16))
+    cohort = _cohort(directions[in_cohort]).astype(np.float16)
+    return Backend(mean, projection, centre, basis.astype(np.float32), spread, cohort)
 
 
 def cosine_backend(embeddings: Array, sessions: Array) -> Backend:
     """Make a back end for a population too small to learn voices from: it centres, whitens and takes cosines.
 
-    What it whitens is how augmentation moves one session. It never sees how a speaker's sessions differ, so the
-    same population can still calibrate it. A cohort so small does harm, and there is none.
+    `embeddings` is (views, 3, dimensions). What is whitened is how simulation moves one session. The cohort is drawn
+    from all views and their copies, so that it has distorted voices, and three for each speaker.
     """
-    mean, size = embeddings.mean(0, np.float64), embeddings.shape[1]
-    variances, axes = np.linalg.eigh(_scatters(embeddings - mean, np.unique(sessions, return_inverse=True)[1])[1])
-    whitening = (axes / np.sqrt(variances + variances.mean())).astype(np.float32)
-    return Backend(mean, whitening, np.zeros(size), np.eye(size, dtype=np.float32), np.ones(size), np.zeros((0, size)))
+    own, size = embeddings[:, 0], embeddings.shape[2]
+    mean = own.mean(0, np.float64)
+    variances, axes = np.linalg.eigh(_scatters(own - mean, np.unique(sessions, return_inverse=True)[1])[1])
+    whitening = (axes / np.sqrt(variances + COSINE_RIDGE * variances.mean())).astype(np.float32)
+    cohort = unit((_cohort(embeddings.reshape(-1, size)) - mean) @ whitening).astype(np.float16)
+    identity = np.zeros(size), np.eye(size, dtype=np.float32), np.ones(size)
+    return Backend(mean, whitening, *identity, cohort, np.array(COSINE_DEVIATION))
+
+
+def _cohort(candidates: Array) -> Array:
+    drawn: Array = np.random.default_rng(0).permutation(candidates)[:COHORT]
+    return drawn
 
 
 def fit_plda(vectors: Array, labels: Array, iterations: int = 10) -> tuple[Array, Array, Array]:

@@ -12,7 +12,7 @@ from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.progress import log
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers, chunks
-from earwitness.exhibit.reading import near_speech
+from earwitness.exhibit.passages import near_speech
 from earwitness.features.presence import Sound
 from earwitness.features.spectrum import SPEECH_HOP
 

@@ -1,110 +1,90 @@
 """An engine's built-in calibration, from a population put through many simulated conditions."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TypeAlias
 
 import numpy as np
 
-from earwitness.audio.recording import RATE
-from earwitness.base.errors import AudioError
-from earwitness.base.progress import log, track
 from earwitness.base.types import Array
-from earwitness.base.workers import single_threaded, threaded
-from earwitness.evidence.calibration import fit_calibration
-from earwitness.evidence.logistic import Trials
-from earwitness.exhibit.reading import near_speech
-from earwitness.features.presence import Sound
-from earwitness.features.quality import Conditions
-from earwitness.models.file import Model, prefixed
-from earwitness.simulate.chain import Degradation
-from earwitness.simulate.scenery import Scenery, random_degradation
-from earwitness.speaker.diarisation.voices import Sample, over_telephone
-from earwitness.speaker.engines.domain import fit_domain
-from earwitness.speaker.engines.engine import Extractor, Scorer
-from earwitness.speaker.population.sessions import Population, Session
-from earwitness.speaker.voiceprint import from_directions, quality_matrix, score_pairs
+from earwitness.base.workers import single_threaded
+from earwitness.evidence.calibration import FOLDS, CalibrationTrials, Grades, fit_calibration
+from earwitness.evidence.mapping import Mapping
+from earwitness.models.file import Model
+from earwitness.speaker.engines.backend import Backend, unit
+from earwitness.speaker.engines.calibration import unfamiliar
+from earwitness.speaker.engines.engine import current_helpers
+from earwitness.speaker.engines.measures import CROSSED
+from earwitness.speaker.population.sessions import Population
+from earwitness.speaker.voiceprint import from_directions, score_pairs
+from earwitness.training.speaker.trials import Pairs, draw_pairs
+from earwitness.training.speaker.views import Views
+
+ALIKE_WEIGHT, APART_WEIGHT = 2, 3  # of strangers who share a distortion, and of one speaker whose sides differ in it
+SHIFTED = 0.15  # of the trials, where the cohort is of one corpus; see `_shifted`
+SHIFTS = (0, 0.12, 0.22, 0.33)
+KEPT_BY_COPIES = 0.3  # of such a direction
+
+Fitter: TypeAlias = Backend | Callable[[Array], Backend]
 
 
-@dataclass(frozen=True, eq=False)
-class Views:
-    """Simulated recordings of a population: each one's session, embeddings and conditions.
+def calibrated(
+    model: Model,
+    backend: Fitter,
+    population: Population,
+    views: Views,
+    emphasis: Array | float = 1,
+    shifted: float = SHIFTED,
+) -> Model:
+    """Add a back end, the calibration and its validation to an extractor's model.
 
-    `known` is (count, 2): the places of a known view as it is and over a telephone. `questioned` holds places too.
+    A back end that is to be fitted on this population is given as a function of a mask over the views. Each trial is
+    then scored by one that saw neither of its speakers.
     """
-
-    sessions: Array
-    embeddings: Array
-    conditions: list[Conditions]
-    known: Array
-    questioned: Array
-
-
-def simulate_views(extractor: Extractor, population: Population, scenery: Scenery, *, variety: int) -> Views:
-    """Make, `variety` times for each session, a good known view, a poorer one, and six questioned views."""
-    task = partial(_session_views, extractor, scenery, population.talkers, variety)
-    results = threaded(task, enumerate(population.sessions))
-    sessions: list[int] = []
-    questioned: list[int] = []
-    known, embeddings, conditions = [], [], []
-    for place, (own, measured, pairs) in enumerate(track(results, "Calibration", len(population.sessions))):
-        known += (len(sessions) + np.arange(2 * pairs).reshape(-1, 2)).tolist()
-        questioned += range(len(sessions) + 2 * pairs, len(sessions) + len(measured))
-        sessions += [place] * len(measured)
-        embeddings += [own] if measured else []
-        conditions += measured
-    population.check(np.array(sessions, int))
-    return Views(np.array(sessions), np.concatenate(embeddings), conditions, np.array(known), np.array(questioned))
-
-
-def calibrated(model: Model, scorer: Scorer, population: Population, views: Views) -> Model:
-    """Add the calibration, its validation, and the record of what the population's voices are like."""
-    directions = scorer.backend.directions(views.embeddings)
-    prints = from_directions(scorer, directions, views.conditions)
-    left, right = population.pair(views.sessions[views.known[:, 0]], views.sessions[views.questioned])
-    narrow = np.array([each.narrow for each in views.conditions])
-    asked = views.questioned[right]
-    known = views.known[left, (narrow[asked] & ~narrow[views.known[left, 0]]).astype(int)]
-    scores, quality = score_pairs(prints, known, asked)
-    first, second = views.sessions[known], views.sessions[asked]
-    trials = Trials(scores, population.speaker_numbers(first), population.speaker_numbers(second))
-    pairs = population.pair_numbers(first, second)
+    pairs = draw_pairs(views, population, emphasis)
+    sides = np.c_[pairs.known, pairs.questioned]
+    owners = population.speaker_numbers(views.sessions)
+    scores, measures = _scored(views, pairs, backend, owners % FOLDS, shifted)
+    same = np.equal(*owners[sides].T)
+    trials = CalibrationTrials(
+        scores=scores,
+        measures=measures,
+        speakers=owners[sides],
+        kinds=views.kinds[sides],
+        pairs=population.pair_numbers(*views.sessions[sides].T),
+        weights=np.select([~same & pairs.alike, same & pairs.apart], [ALIKE_WEIGHT, APART_WEIGHT], 1),
+        quoted=~unfamiliar(measures),
+    )
     with single_threaded():
-        arrays = prefixed("calibration", vars(fit_calibration(trials, quality, pairs)))
-    domain = fit_domain(directions, quality_matrix(prints), population.speaker_numbers(views.sessions))
-    metadata = {"population": population.name, "speakers": population.speakers} | dict(model.metadata)
-    return Model("speaker", metadata, {**model.arrays, **arrays, **prefixed("domain", vars(domain))})
+        mapping, grades = fit_calibration(trials, measures.shape[1] - CROSSED)
+    whole = backend if isinstance(backend, Backend) else backend(np.ones(len(owners), bool))
+    parts: dict[str, Backend | Mapping | Grades] = {"backend": whole, "mapping": mapping, "grades": grades}
+    arrays = {f"{name}.{each.name}": getattr(part, each.name) for name, part in parts.items() for each in fields(part)}
+    about = {"population": population.name, "speakers": population.speakers, "helpers": current_helpers()}
+    return Model("speaker", about | dict(model.metadata), {**model.arrays, **arrays})
 
 
-def _session_views(
-    extractor: Extractor, scenery: Scenery, talkers: list[Array], variety: int, job: tuple[int, Session]
-) -> tuple[Array, list[Conditions], int]:
-    """Return the embeddings and conditions of a session's views, and how many pairs of known views come first."""
-    rng = np.random.default_rng(job[0])
-    try:
-        signal = job[1].read()[0].signal
-    except AudioError as error:
-        log.warning("left out %s", error)
-        return np.zeros(0), [], 0
+def _scored(views: Views, pairs: Pairs, backend: Fitter, folds: Array, shifted: float) -> tuple[Array, Array]:
+    """Score the pairs in groups that share a back end and a shift."""
+    shifts = np.random.default_rng(0).choice(len(SHIFTS), len(pairs.known), p=[1 - shifted, *[shifted / 3] * 3])
+    sides = np.c_[pairs.known, pairs.questioned]
+    splits = np.sort(folds[sides]) * (not isinstance(backend, Backend))
+    rows, parts = [], []
+    for split in np.unique(splits, axis=0):
+        own = backend if isinstance(backend, Backend) else backend(~np.isin(folds, split))
+        for place, shift in enumerate(SHIFTS):
+            if len(chosen := np.flatnonzero((splits == split).all(1) & (shifts == place))):
+                used, places = np.unique(sides[chosen], return_inverse=True)
+                directions = _shifted(own.directions(views.embeddings[used]), shift)
+                prints = from_directions(own, directions, [views.conditions[n] for n in used], views.detected[used])
+                rows.append(chosen)
+                parts.append(score_pairs(prints, *places.reshape(-1, 2).T))
+    scores, measures = (np.concatenate(part)[np.argsort(np.concatenate(rows))] for part in zip(*parts, strict=True))
+    return scores, measures
 
-    def view(shortest_s: float, longest_s: float, degradation: Degradation) -> Sound:
-        length = min(len(signal), int(RATE * np.exp(rng.uniform(np.log(shortest_s), np.log(longest_s)))))
-        return Sound(degradation.apply(signal[rng.integers(len(signal) - length + 1) :][:length], rng))
 
-    def sample(treated: Sound, frames_of: Sound) -> Sample:
-        return Sample(extractor).add(treated, near_speech(frames_of))
-
-    known = [view(15, 40, Degradation()) for _ in range(variety)]
-    known += [
-        view(2, 30, random_degradation(scenery, rng, talkers, room=0.15, microphone=0.2, noise=0.6, snr_db=(-8, 25)))
-        for _ in range(variety)
-    ]
-    pairs = [(sample(each, each), sample(over_telephone(each), each)) for each in known]
-    samples = [each for pair in pairs if not (pair[0].shortfall or pair[1].shortfall) for each in pair]
-    count = len(samples) // 2
-    for _ in range(6 * variety):
-        asked = view(
-            1.5, 25, random_degradation(scenery, rng, talkers, room=0.15, microphone=0.2, noise=0.75, snr_db=(-14, 22))
-        )
-        samples += [each for each in [sample(asked, asked)] if not each.shortfall]
-    embeddings = extractor.embeddings(np.array([each.statistics for each in samples])) if samples else np.zeros(0)
-    return embeddings, [each.meter.conditions() for each in samples], count
+def _shifted(directions: Array, share: float) -> Array:
+    """Give all voices a `share` of one random direction, as a language or a device that the cohort lacks would."""
+    common = unit(np.random.default_rng(0).standard_normal(directions.shape[1:]))
+    common[1:] = KEPT_BY_COPIES * common[0] + np.sqrt(1 - KEPT_BY_COPIES**2) * common[1:]
+    return unit(np.sqrt(1 - share) * directions + np.sqrt(share) * common)

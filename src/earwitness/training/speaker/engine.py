@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +11,11 @@ import numpy as np
 from earwitness.audio.corpus import labelled
 from earwitness.base.errors import EarwitnessError, UsageError
 from earwitness.base.files import check_output, sha256
+from earwitness.base.jobs import Job, running
 from earwitness.base.progress import log
 from earwitness.base.types import Array, PathLike
+from earwitness.evidence.calibration import GRADES
 from earwitness.evidence.metrics import Performance
-from earwitness.features.presence import Sound
 from earwitness.models.file import Model, prefixed, save_model
 from earwitness.simulate.scenery import Scenery
 from earwitness.speaker.engines.compact import CompactExtractor
@@ -28,10 +28,12 @@ from earwitness.speaker.population.sessions import (
     sessions_of,
 )
 from earwitness.training.extra import require_train_extra
-from earwitness.training.speaker.backend import fit_backend
-from earwitness.training.speaker.calibrate import calibrated, simulate_views
-from earwitness.training.speaker.examples import Examples, at_own_speed
+from earwitness.training.speaker.bank import Bank, build_bank
+from earwitness.training.speaker.calibrate import SHIFTED, calibrated
+from earwitness.training.speaker.examples import Examples
+from earwitness.training.speaker.excerpts import bank_backend, with_telephones
 from earwitness.training.speaker.ivector import IvectorSettings, train_ivector
+from earwitness.training.speaker.views import simulate_views
 
 if TYPE_CHECKING:
     from earwitness.training.loop import Schedule
@@ -62,6 +64,7 @@ def train_speaker(
     settings: IvectorSettings | None = None,
     steps: int = 20_000,
     checkpoint: PathLike | None = None,
+    job: Job | None = None,
 ) -> InstalledEngine:
     """Train `ivector` or `compact` on `<speaker>/<recordings>`, calibrate it, and write it to `out`.
 
@@ -84,19 +87,15 @@ def train_speaker(
         raise EarwitnessError(
             f"{corpus}: leaves {len(speakers)} speakers to train on, and {FEWEST_SPEAKERS} are needed"
         )
-    examples = Examples(speakers, scenery)
-    with tempfile.TemporaryDirectory() as scratch:
+    with running(job):
         if schedule is None:
-            arrays = train_ivector(examples, settings, Path(scratch))
+            arrays = train_ivector(Examples(speakers, scenery), settings)
         else:
-            from earwitness.training.speaker.bank import build_bank
-            from earwitness.training.speaker.compact import train_network
-
-            network = train_network(build_bank(speakers, Path(scratch)), scenery, schedule)
-            arrays = with_backend(network, examples)
+            arrays = _train_compact(speakers, scenery, schedule)
+        model = calibrate_engine(speaker_model(Path(out).stem, engine, arrays), held_out, scenery)
     if (kept := arrays["backend.projection"].shape[1]) < min(settings.lda, len(arrays["backend.mean"])):
         log.warning("LDA keeps %d dimensions, not %d: that would take more speakers.", kept, settings.lda)
-    return install(speaker_model(Path(out).stem, engine, arrays), held_out, scenery, Path(out), variety=1)
+    return saved(model, Path(out))
 
 
 def speaker_model(name: str, engine: str, arrays: Mapping[str, Array]) -> Model:
@@ -104,35 +103,45 @@ def speaker_model(name: str, engine: str, arrays: Mapping[str, Array]) -> Model:
     return Model("speaker", {"name": name, "method": METHODS[engine], "extractor": engine}, arrays)
 
 
-def with_backend(network: dict[str, Array], examples: Examples) -> dict[str, Array]:
+def with_backend(
+    network: dict[str, Array], bank: Bank, scenery: Scenery, emphasis: Array | float = 1
+) -> dict[str, Array]:
     """Return a network's arrays with those of a back end fitted to it."""
     extractor = CompactExtractor(network)
-    measured = list(examples.measure(partial(_embedding, extractor), "Embeddings", here=True))
-    if len({label for label, _ in measured}) < FEWEST_SPEAKERS:
-        raise EarwitnessError("too few of the corpus's recordings hold a second of speech; add speakers or speech")
-    labels, embeddings = zip(*measured, strict=True)
-    backend = fit_backend(np.array(embeddings), np.array(labels), len(embeddings[0]), at_own_speed(np.array(labels)))
+    backend = with_telephones(bank_backend(extractor, bank, scenery, emphasis), extractor, bank, scenery)
     return prefixed("compact", network) | prefixed("backend", vars(backend))
 
 
-def install(model: Model, population: Population, scenery: Scenery, out: Path, *, variety: int) -> InstalledEngine:
-    """Calibrate an engine and write it."""
+def calibrate_engine(
+    model: Model,
+    population: Population,
+    scenery: Scenery,
+    *,
+    variety: int = 1,
+    emphasis: Array | float = 1,
+    shifted: float = SHIFTED,
+) -> Model:
+    """Calibrate an extractor that has its back end."""
     scorer = read_scorer(model)
     views = simulate_views(scorer.extractor, population, scenery, variety=variety)
-    return saved(calibrated(model, scorer, population, views), out)
+    return calibrated(model, scorer.backend, population, views, emphasis, shifted)
 
 
 def saved(model: Model, out: Path) -> InstalledEngine:
     """Write a calibrated engine, and read it back."""
     save_model(model, out)
     engine = load_engine(out.absolute())
-    grades = range(len(engine.calibration.bounds))
-    return InstalledEngine(out, engine.identity, tuple(map(engine.calibration.performance, grades)))
+    return InstalledEngine(out, engine.identity, tuple(map(engine.calibration.grades.performance, range(GRADES))))
 
 
-def _embedding(extractor: CompactExtractor, excerpt: Sound) -> Array:
-    embedding: Array = extractor.embeddings(extractor.statistics(excerpt, np.ones(len(excerpt.bands), bool))[None])[0]
-    return embedding
+def _train_compact(speakers: Mapping[str, list[Path]], scenery: Scenery, schedule: "Schedule") -> dict[str, Array]:
+    from earwitness.training.speaker.compact import train_network
+
+    with tempfile.TemporaryDirectory() as scratch:
+        bank = build_bank(speakers, Path(scratch))
+        if len(bank.names) < FEWEST_SPEAKERS:
+            raise EarwitnessError("too few of the corpus's speakers have a second of speech; add speakers or speech")
+        return with_backend(train_network(bank, scenery, schedule), bank, scenery)
 
 
 def _schedule(steps: int, checkpoint: PathLike | None) -> "Schedule":

@@ -3,6 +3,7 @@
 With one session to a speaker, these excerpts are all that shows the back end how one voice can vary.
 """
 
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -74,14 +75,15 @@ def at_own_speed(labels: Array) -> Array:
     return real
 
 
-def on_disk(parts: Iterable[Array], path: Path) -> Array:
-    """Join arrays along their first axis in a file, as float32, and map it."""
+def on_disk(parts: Iterable[Array]) -> Array:
+    """Join arrays along their first axis in a temporary file, as float32, and map it. The file goes with the map."""
     shape: tuple[int, ...] = ()
-    with path.open("wb") as file:
+    with tempfile.TemporaryFile() as file:
         for part in parts:
             file.write(np.ascontiguousarray(part, np.float32).data)
             shape = part.shape[1:]
-    return np.memmap(path, np.float32, "r").reshape(-1, *shape) if shape else np.zeros(0)
+        file.flush()
+        return np.memmap(file, np.float32, "r").reshape(-1, *shape) if shape else np.zeros(0)
 
 
 def _measured(

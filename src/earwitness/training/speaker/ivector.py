@@ -1,10 +1,9 @@
-"""Training of an i-vector extractor, with its intermediate data in a scratch folder."""
+"""Training of an i-vector extractor, with its intermediate data in temporary files."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -36,7 +35,7 @@ class IvectorSettings:
     iterations: int = 6
 
 
-def train_ivector(examples: Examples, settings: IvectorSettings, scratch: Path) -> dict[str, Array]:
+def train_ivector(examples: Examples, settings: IvectorSettings) -> dict[str, Array]:
     """Return the arrays of an extractor and, under `backend`, of its back end."""
     labels, ends = [], [0]
 
@@ -46,7 +45,7 @@ def train_ivector(examples: Examples, settings: IvectorSettings, scratch: Path) 
             ends.append(ends[-1] + len(frames))
             yield frames
 
-    frames = on_disk(features(), scratch / "features")
+    frames = on_disk(features())
     if len(frames) < FRAMES_PER_MIXTURE * settings.mixtures or len(labels) < 2 * settings.rank:
         raise EarwitnessError(
             f"the corpus gives {len(labels)} excerpts and {len(frames)} frames of speech; {settings.mixtures} mixtures "
@@ -55,7 +54,7 @@ def train_ivector(examples: Examples, settings: IvectorSettings, scratch: Path) 
         )
     ubm = fit_gmm(np.array(frames[:: -(-len(frames) // UBM_FRAMES)]), settings.mixtures)
     each = threaded(lambda span: ubm.statistics(frames[span[0] : span[1]])[None], pairwise(ends))
-    statistics = on_disk(track(each, "Baum-Welch statistics", len(labels)), scratch / "statistics")
+    statistics = on_disk(track(each, "Baum-Welch statistics", len(labels)))
     thinned = statistics[:: -(-len(statistics) // VARIABILITY_EXCERPTS)]
     variability = fit_variability(ubm, thinned, settings.rank, iterations=settings.iterations)
     arrays = IvectorExtractor(ubm, variability, settings.warping).arrays()

@@ -26,7 +26,7 @@ from earwitness.training.batches import batches
 from earwitness.training.loop import Schedule, export, fit, mixed_precision
 from earwitness.training.speaker.bank import Bank, build_bank
 from earwitness.training.speaker.crops import SPEEDS
-from earwitness.training.speaker.shipped import corpus
+from earwitness.training.speaker.shipped import kit_speakers
 
 STEP = 4  # frames to one step of the network
 CROP_SAMPLES = 6 * RATE
@@ -118,7 +118,7 @@ def main(kit: Path, out: Path) -> None:
     progress.show()
     scenery = Scenery.of_kit(kit)
     with tempfile.TemporaryDirectory() as folder:
-        bank = build_bank(corpus(kit), Path(folder))
+        bank = build_bank(kit_speakers(kit), Path(folder))
         save_model(train_presence(bank, scenery, SHIPPED), out)
 
 

@@ -1,52 +1,126 @@
-"""The recipe of the shipped speaker engines: `python -m earwitness.training.speaker.shipped KIT`.
+"""The recipes of the shipped speaker models: `python -m earwitness.training.speaker.shipped STAGE KIT CLONES WORK`.
 
-It trains on `speech/train`, calibrates on `speech/reference`, and replaces the package's `ivector` and `compact`.
-The speechocean762 speakers are left out of both, so that they can show how the engines treat an unknown domain.
+`CLONES` holds the repositories that `corpus` names. `WORK` keeps the bank, the checkpoint and the uncalibrated
+extractors, so that a stage that was stopped goes on where it was. The stages, in their order, are:
+
+- `distortion`: the detector of distortion.
+- `network`: the `compact` network and its back end, from the first release's weights.
+- `voices`: prints the threshold that tells two voices from one with that network.
+- `extractor`: a new i-vector extractor. Without this stage, the first release's is kept.
+- `backend`: the i-vectors' back end and cohort.
+- `compact` and `ivector`: the calibration of each, which replaces the package's model.
+
+Before a model that was released is replaced, move it to `superseded/`: see `models.releases`.
 """
 
 import sys
-import tempfile
-from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from earwitness.audio.corpus import labelled
 from earwitness.base import progress
 from earwitness.base.types import Array
-from earwitness.models.file import SHIPPED
+from earwitness.models.file import SHIPPED, Model, load_model, prefixed, save_model
+from earwitness.models.releases import FIRST_RELEASE, released_model
 from earwitness.simulate.scenery import Scenery
-from earwitness.speaker.population.sessions import load_population
-from earwitness.training.loop import Schedule
-from earwitness.training.speaker.bank import build_bank
-from earwitness.training.speaker.compact import train_network
-from earwitness.training.speaker.engine import install, speaker_model, with_backend
-from earwitness.training.speaker.examples import Examples
-from earwitness.training.speaker.ivector import IvectorSettings, train_ivector
+from earwitness.speaker.engines.compact import CompactExtractor
+from earwitness.speaker.engines.engine import read_extractor
+from earwitness.training.speaker.bank import Bank, build_bank
+from earwitness.training.speaker.calibrators import calibration_population
+from earwitness.training.speaker.corpus import Corpus, public_corpus
+from earwitness.training.speaker.engine import calibrate_engine, speaker_model, with_backend
+from earwitness.training.speaker.excerpts import bank_backend
+from earwitness.training.speaker.likeness import fit_likeness
 
-POPULATION = "read English speech (LibriSpeech)"
-SCHEDULE = Schedule(steps=14_300, batch=512, learning_rate=4e-3, weight_decay=0.1)
+STEPS = 4_500
+EMPHASIS = {"cr": 4, "ls": 2, "sc": 0.5, "so": 0.8, "zh": 0.8}  # acted moods are the only variation within a speaker
+VARIETY = {"compact": 2, "ivector": 1}
+SHIFTED = {"compact": 0, "ivector": 0.03}  # little or none, as their cohorts are of many corpora
 
 
-def corpus(kit: Path) -> dict[str, list[Path]]:
-    """Return the speakers that shipped models are trained on."""
+def kit_speakers(kit: Path) -> dict[str, list[Path]]:
+    """Return the speakers that the i-vector extractor and the speech detector are trained on."""
     return {name: files for name, files in labelled(kit / "speech/train", "speaker").items() if name[:2] != "so"}
 
 
-def ship(kit: Path, name: str, arrays: dict[str, Array]) -> None:
-    """Calibrate an engine, and write it into the package."""
-    population = replace(load_population(kit / "speech/reference"), name=POPULATION)
-    install(speaker_model(name, name, arrays), population, Scenery.of_kit(kit), SHIPPED / f"{name}.model", variety=3)
-
-
-def main(kit: Path) -> None:
-    """Run the whole recipe."""
+def main(stage: str, kit: Path, clones: Path, work: Path) -> None:
+    """Run one stage."""
     progress.show()
-    speakers, scenery = corpus(kit), Scenery.of_kit(kit)
-    with tempfile.TemporaryDirectory() as scratch:
-        ivector = train_ivector(Examples(speakers, scenery, copies=2), IvectorSettings(), Path(scratch))
-        network = train_network(build_bank(speakers, Path(scratch)), scenery, SCHEDULE)
-    ship(kit, "compact", with_backend(network, Examples(speakers, scenery)))
-    ship(kit, "ivector", ivector)
+    corpus, scenery = public_corpus(kit, clones), Scenery.of_kit(kit)
+    match stage:
+        case "distortion":
+            from earwitness.training.speaker.distortion import fit_detector, simulate_examples
+
+            save_model(fit_detector(*simulate_examples(_bank(corpus, work), scenery)), SHIPPED / "distortion.model")
+        case "network":
+            _keep("compact", _network(_bank(corpus, work), scenery, work), work)
+        case "voices":
+            population = calibration_population(kit, corpus.held_out)[0]
+            fitted = fit_likeness(CompactExtractor(_kept("compact", work).part("compact")), population, scenery)
+            print("LIKENESS = {}: {:.1%} of single voices split, {:.1%} of conversations left whole".format(*fitted))
+        case "extractor":
+            from earwitness.training.speaker.examples import Examples
+            from earwitness.training.speaker.ivector import IvectorSettings, train_ivector
+
+            _keep("ivector", train_ivector(Examples(kit_speakers(kit), scenery, copies=2), IvectorSettings()), work)
+        case "backend":
+            _keep("ivector", _ivector_backend(_bank(corpus, work), scenery, work), work)
+        case "compact" | "ivector":
+            population, emphasis = calibration_population(kit, corpus.held_out)
+            model = calibrate_engine(
+                _kept(stage, work),
+                population,
+                scenery,
+                variety=VARIETY[stage],
+                emphasis=emphasis,
+                shifted=SHIFTED[stage],
+            )
+            save_model(model, SHIPPED / f"{stage}.model")
+        case _:
+            sys.exit(__doc__)
+
+
+def _bank(corpus: Corpus, work: Path) -> Bank:
+    (folder := work / "bank").mkdir(parents=True, exist_ok=True)
+    return Bank.open(folder) if (folder / "index.npz").exists() else build_bank(corpus.training, folder)
+
+
+def _network(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
+    from earwitness.training.loop import Schedule
+    from earwitness.training.speaker.compact import train_network
+
+    schedule = Schedule(STEPS, batch=128, learning_rate=1.3e-3, checkpoint=work / "compact.checkpoint")
+    emphasis = _emphasis(bank)
+    network = train_network(bank, scenery, schedule, emphasis=emphasis, start=_first("compact").part("compact"))
+    return with_backend(network, bank, scenery, emphasis)
+
+
+def _ivector_backend(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
+    model = _kept("ivector", work) if (work / "ivector.model").exists() else _first("ivector")
+    backend = bank_backend(read_extractor(model), bank, scenery, _emphasis(bank))
+    return (
+        prefixed("ubm", model.part("ubm"))
+        | prefixed("ivector", model.part("ivector"))
+        | prefixed("backend", vars(backend))
+    )
+
+
+def _emphasis(bank: Bank) -> Array:
+    return np.array([EMPHASIS.get(name[:2], 1) for name in bank.names])
+
+
+def _first(name: str) -> Model:
+    return released_model(name, "speaker", FIRST_RELEASE[name])
+
+
+def _keep(name: str, arrays: dict[str, Array], work: Path) -> None:
+    save_model(speaker_model(name, name, arrays), work / f"{name}.model")
+
+
+def _kept(name: str, work: Path) -> Model:
+    return load_model(work / f"{name}.model", "speaker")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(sys.argv[1], *map(Path, sys.argv[2:]))

@@ -1,0 +1,99 @@
+"""What two recordings share beside the voice is not evidence. These distortions are made here, not by `simulate`."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile
+from scipy.signal import resample_poly
+
+import earwitness
+from earwitness.audio.recording import RATE
+from earwitness.features.distortion import shipped_detector
+
+
+def clipped(x):
+    return np.clip(20 * x / np.abs(x).max(), -1, 1)
+
+
+def buzzing(x):
+    pulses = (np.arange(len(x)) * 217 / RATE % 1 < 0.125) - 0.125
+    return x + 0.25 * x.std() / pulses.std() * pulses
+
+
+def faster(x):
+    return resample_poly(x, 20, 23)
+
+
+def stuck(x):
+    """A quarter of a second, over and over, which is like nothing that is simulated."""
+    return np.tile(x[32_000:36_000], 50)
+
+
+@pytest.fixture(scope="module")
+def men(kit):
+    """Fifteen seconds of two sessions of each man."""
+    folder = kit / "speech/reference"
+    names = [line.split(",")[0] for line in (folder / "speakers.csv").read_text().split() if line.endswith(",m")]
+    return [[soundfile.read(path, 15 * RATE)[0] for path in sorted((folder / name).iterdir())[:2]] for name in names]
+
+
+def ratios(known, questioned, engine=None):
+    known, questioned = ([earwitness.Recording(x, RATE) for x in side] for side in (known, questioned))
+    trials = earwitness.score([(a, b) for a in known for b in questioned], engine=engine, voices=1).trials
+    return np.reshape([trial.log10_lr for trial in trials], (len(known), -1))
+
+
+@pytest.mark.parametrize("engine", ["compact", "ivector"])
+@pytest.mark.parametrize("distort", [clipped, buzzing, faster])
+def test_strangers_who_share_a_distortion_get_no_more_than_weak_support(men, distort, engine):
+    found = ratios(*([distort(both[side]) for both in men] for side in (0, 1)), engine)
+    strangers = found[~np.eye(len(men), dtype=bool)]
+    assert np.mean(strangers > 1) <= 0.02
+    assert np.median(strangers) < 0 < np.median(found.diagonal())
+
+
+def test_a_speaker_who_was_sped_up_is_not_excluded_and_the_result_says_why(men):
+    results = [earwitness.compare((first, RATE), (faster(second), RATE)) for first, second in men[:12]]
+    assert sum((each.log10_lr or 0) < -1 for each in results) <= 1
+    assert sum("slower or faster" in " ".join(each.findings[0].notes) for each in results) >= 8
+
+
+@pytest.mark.parametrize(("distort", "family"), [(clipped, "clipping or overload"), (buzzing, "hum, buzz or tones")])
+def test_a_result_names_the_distortion(run, examples, speech, wav, distort, family):
+    file = wav("distorted.wav", distort(speech["call"]))
+    assert family in shipped_detector().families
+    assert family in run("inspect", file).stdout
+    done = run("compare", "--known", examples / "interview.m4a", "--questioned", file)
+    assert f"the questioned speech has signs of {family}" in done.stdout
+
+
+def test_clean_speech_is_seldom_called_distorted_and_never_unfamiliar(men):
+    voices = [earwitness.inspect((x, RATE)).voices[0] for both in men[:12] for x in both]
+    assert sum(bool(voice.distortions) for voice in voices) <= 2
+    assert not any(voice.unfamiliar for voice in voices)
+
+
+def test_unfamiliar_audio_gets_a_weak_ratio_and_no_error_rates(run, examples, speech, wav, tmp_path):
+    words = ("compare", "--known", examples / "interview.m4a", "--questioned", wav("odd.wav", stuck(speech["call"])))
+    result = json.loads(run(*words, "--json", "--report", tmp_path / "case.html").stdout)
+    validation = result["findings"][0]["validation"]
+    assert abs(result["log10_lr"]) < 1
+    assert (validation["covered"], validation["performance"]["cllr"]) == (False, None)
+    for text in (run(*words).stdout, (tmp_path / "case.html").read_text()):
+        assert "no error rates are known" in text
+        assert "Cllr" not in text
+
+
+def test_search_ranks_by_the_ratio_that_compare_gives(men, wav, tmp_path):
+    voice = (clipped(men[0][0]), RATE)
+    files = [wav(f"archive/{place}.wav", clipped(both[1])) for place, both in enumerate(men[:6])]
+    scores = {hit.file: hit.score for hit in earwitness.search(voice, tmp_path / "archive").hits}
+    for file in files:
+        finding = earwitness.compare(voice, file).findings[0]
+        assert np.clip(scores[str(file)], *finding.validation.bounds) == pytest.approx(finding.log10_lr, abs=0.05)
+
+
+def test_the_sides_can_be_swapped(speech):
+    one, other = (speech["interview"], RATE), (buzzing(speech["stranger"]), RATE)
+    assert earwitness.compare(one, other).log10_lr == pytest.approx(earwitness.compare(other, one).log10_lr, abs=0.002)
