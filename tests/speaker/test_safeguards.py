@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import resample_poly
+from scipy.signal import istft, resample_poly, stft
 
 import earwitness
 from earwitness.audio.recording import RATE
@@ -51,6 +51,15 @@ def test_strangers_who_share_a_distortion_get_no_more_than_weak_support(men, dis
     strangers = found[~np.eye(len(men), dtype=bool)]
     assert np.mean(strangers > 1) <= 0.02
     assert np.median(strangers) < 0 < np.median(found.diagonal())
+
+
+def test_strangers_through_one_vocoder_get_no_more_than_weak_support(men, rng):
+    def vocoded(x):
+        bands = np.split(np.abs(stft(x, nperseg=512, noverlap=384)[2]) ** 2, [4, 8, 13, 20, 28, 40, 56, 80, 115, 170])
+        sizes = np.sqrt(np.vstack([np.broadcast_to(band.mean(0), band.shape) for band in bands]))
+        return istft(sizes * np.exp(2j * np.pi * rng.random(sizes.shape)), noverlap=384)[1]
+
+    assert np.mean(ratios(*([vocoded(both[side]) for both in men[:12]] for side in (0, 1))) > 1) <= 0.02
 
 
 def test_a_speaker_who_was_sped_up_is_not_excluded_and_the_result_says_why(men):

@@ -16,8 +16,8 @@ OTHER_SPEED = (
     "been changed. If you know by how much, undo that and compare again."
 )
 UNFAMILIAR = (
-    "The audio is unlike any that the system was validated on, so no error rates are known, and the ratio is held "
-    "between 1/10 and 10."
+    "The audio is unlike any that the system was validated on, or neither side has its natural voicing. So no error "
+    "rates are known, and the ratio is held between 1/10 and 10."
 )
 GUARDED = (
     "The engine {} was calibrated without safeguards against distortion, so its ratio is held to that of compact, and "
@@ -53,7 +53,7 @@ def built_in_finding(engine: Engine, speakers: Sequence[EmbeddedVoice], asked: E
     )
     notes = [*telephone_note(speakers, asked.voice), *distortion_notes(speakers, asked.voice)]
     notes += [OTHER_SPEED] * bool(weighed.other_speed[0]) + validation.bound_note(log10_lr)
-    if weighed.unfamiliar[0]:
+    if weighed.unvalidated[0]:
         validation = validation.withheld(UNFAMILIAR)
     elif engine.guard is not None:
         validation = validation.withheld(GUARDED.format(identity.name))

@@ -8,7 +8,7 @@ import numpy as np
 from earwitness.base.types import Array
 from earwitness.features.quality import Conditions, pooled
 from earwitness.speaker.engines.backend import Backend, score_table, unit
-from earwitness.speaker.engines.calibration import FirstRelease, unfamiliar
+from earwitness.speaker.engines.calibration import FirstRelease, unvalidated
 from earwitness.speaker.engines.engine import Engine, Scorer
 from earwitness.speaker.engines.measures import LONGEST_S, own_measures, pair_measures
 from earwitness.speaker.sample import Sample
@@ -88,7 +88,7 @@ class Weighed:
     """For each pair: the `score`, the built-in calibration's `grade`, its ratio, and that ratio's `level`: its
     logarithm without the floor, the margin and the bounds.
 
-    The grade's figures do not hold for an `unfamiliar` pair. `other_speed` marks a pair whose voices would be alike if
+    The grade's figures do not hold for an `unvalidated` pair. `other_speed` marks a pair whose voices would be alike if
     one of them were played slower or faster.
     """
 
@@ -96,7 +96,7 @@ class Weighed:
     grade: Array
     level: Array
     log10_lr: Array
-    unfamiliar: Array
+    unvalidated: Array
     other_speed: Array
 
 
@@ -113,7 +113,12 @@ def weigh(engine: Engine, prints: Sequence[Voiceprint], known: Array, questioned
         return replace(guard, score=scores.round(4), grade=grade, level=level, log10_lr=log10_lr)
     other_speed = calibration.alike_at_another_speed(scores, measures)
     return Weighed(
-        scores.round(4), grade, calibration.mapping.level(scores, measures), log10_lr, unfamiliar(measures), other_speed
+        scores.round(4),
+        grade,
+        calibration.mapping.level(scores, measures),
+        log10_lr,
+        unvalidated(measures),
+        other_speed,
     )
 
 

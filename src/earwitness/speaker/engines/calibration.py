@@ -8,8 +8,17 @@ import numpy as np
 from earwitness.base.types import Array
 from earwitness.evidence.calibration import Grades
 from earwitness.evidence.mapping import Mapping
+from earwitness.features.distortion import NAMED
 from earwitness.models.file import Model
-from earwitness.speaker.engines.measures import NOVELTY, best_crossed, first_release_measures, of_either_side
+from earwitness.speaker.engines.measures import (
+    NOVELTY,
+    VOICE_EFFECT,
+    WHISPER,
+    best_crossed,
+    first_release_measures,
+    of_both_sides,
+    of_either_side,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +29,9 @@ class Safeguarded:
     grades: Grades
 
     def unbounded(self, scores: Array, measures: Array) -> Array:
-        """Return log10 ratios before the grades' bounds. On unfamiliar audio they lie, in order, within 1/10 to 10."""
+        """Return log10 ratios before the grades' bounds. Unvalidated ones lie, in order, within 1/10 to 10."""
         log10_lr = self.mapping.log10_lr(scores, measures)
-        return np.where(unfamiliar(measures), 0.99 * np.tanh(log10_lr), log10_lr)
+        return np.where(unvalidated(measures), 0.99 * np.tanh(log10_lr), log10_lr)
 
     def grade(self, measures: Array) -> Array:
         """Return each pair's grade."""
@@ -65,5 +74,14 @@ def read_calibration(model: Model) -> Calibration:
 
 
 def unfamiliar(measures: Array) -> Array:
-    """Tell the pairs in which either recording is unlike all that was simulated, and so outside the validation."""
+    """Tell the pairs in which either recording is unlike all that was simulated."""
     return of_either_side(measures, NOVELTY) > 1
+
+
+def unvalidated(measures: Array) -> Array:
+    """Tell the pairs that are unfamiliar, or in which neither side has its natural voicing.
+
+    A vocoder or a voice changer can give everyone one voice, and its copies do not show that.
+    """
+    unvoiced = of_both_sides(measures, WHISPER) + of_both_sides(measures, VOICE_EFFECT) > NAMED
+    return unfamiliar(measures) | unvoiced

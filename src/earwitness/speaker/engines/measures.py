@@ -15,6 +15,7 @@ from earwitness.speaker.engines.backend import pair_scores
 LONGEST_S = 30  # more speech than the calibration ever met earns no more confidence
 NARROW, QUALITY = 4, 5  # the place of the measure that marks a telephone's band, and the count of those of quality
 NOVELTY = QUALITY  # the place of the detector's measure of it
+VOICE_EFFECT, WHISPER = NOVELTY + 3, NOVELTY + 4  # the places of those families: the detector's outputs are reversed
 CROSSED = 4  # measures at the end of a pair's, which come from one side's scores against the other's copies
 
 
@@ -49,6 +50,12 @@ def best_crossed(measures: Array) -> Array:
     """Return, from the measures of pairs with copies, the highest score between the sides at unlike speeds."""
     best: Array = (measures[:, -CROSSED::2] + measures[:, 1 - CROSSED :: 2]).max(1)
     return best
+
+
+def of_both_sides(measures: Array, place: int) -> Array:
+    """Return, from the measures of pairs with copies, the lower of the two sides' own measures at `place`."""
+    lower: Array = measures[:, place] - of_either_side(measures, place)
+    return lower
 
 
 def of_either_side(measures: Array, place: int) -> Array:
