@@ -11,6 +11,7 @@ from earwitness.models.file import Model, shipped_model
 
 FARTHEST = 6  # standard deviations of a descriptor
 NAMED = 0.7  # the probability from which a family is named
+NOVEL = 1  # the novelty above which audio is unfamiliar
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,10 @@ class Detector:
         """Name the families that are probable in what this detector gave for one recording, the likeliest first."""
         likeliest = np.argsort(-detected[: len(self.families)])
         return tuple(self.families[place] for place in likeliest if detected[place] > least)
+
+    def unfamiliar(self, detected: Array) -> bool:
+        """Tell whether the recording that this detector gave `detected` for is unlike all simulated audio."""
+        return bool(detected[-1] > NOVEL)
 
 
 @cache

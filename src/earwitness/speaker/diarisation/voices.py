@@ -73,7 +73,8 @@ class Part:
     def voice(self, number: int, track: int, channel: int | None) -> Voice:
         """Describe what has been counted."""
         conditions, detected, ranges = self.sample.meter.conditions(), self.sample.detected, merge(self.spans, PAUSE_S)
-        found = ((), False) if self.sample.shortfall else (shipped_detector().named(detected), bool(detected[-1] > 1))
+        detector = shipped_detector()
+        found = ((), False) if self.sample.shortfall else (detector.named(detected), detector.unfamiliar(detected))
         return Voice(number, track, channel, ranges, conditions, *found, np.concatenate(self.envelopes))
 
 

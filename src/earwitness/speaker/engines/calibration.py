@@ -8,7 +8,7 @@ import numpy as np
 from earwitness.base.types import Array
 from earwitness.evidence.calibration import Grades
 from earwitness.evidence.mapping import Mapping
-from earwitness.features.distortion import NAMED
+from earwitness.features.distortion import NAMED, NOVEL
 from earwitness.models.file import Model
 from earwitness.speaker.engines.measures import (
     NOVELTY,
@@ -75,7 +75,7 @@ def read_calibration(model: Model) -> Calibration:
 
 def unfamiliar(measures: Array) -> Array:
     """Tell the pairs in which either recording is unlike all that was simulated."""
-    return of_either_side(measures, NOVELTY) > 1
+    return of_either_side(measures, NOVELTY) > NOVEL
 
 
 def unvalidated(measures: Array) -> Array:

@@ -178,7 +178,7 @@ def _lacking(case: Sequence[Voiceprint], plan: Plan, sessions: Sequence[SessionP
     def found(print_: Voiceprint, least: float) -> list[str]:
         return [
             *shipped_detector().named(print_.detected, least),
-            *["unfamiliar audio"] * bool(print_.detected[-1] > 1),
+            *["unfamiliar audio"] * shipped_detector().unfamiliar(print_.detected),
         ]
 
     lacking: list[str] = []
