@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
-from earwitness.simulate.filters import through_ffmpeg
+from earwitness.simulate.filters import spectra, through_ffmpeg, through_spectra
 from earwitness.simulate.noise import log_uniform
 
 
@@ -67,11 +67,27 @@ def chorus(signal: Array, setting: Generator, _: Generator) -> Array:
 
 def smearing(signal: Array, setting: Generator, rng: Generator) -> Array:
     """Keep the size of each bin and lose its phase, as crude voice changers do."""
-    from scipy.signal import istft, stft
+    size = setting.choice([256, 512, 1_024])
+    return through_spectra(signal, lambda bins: np.abs(bins) * _random_phases(bins, rng), size, size // 2)
 
-    sizes = np.abs(stft(signal, nperseg=setting.choice([256, 512, 1_024]))[2])
-    smeared: Array = istft(sizes * np.exp(2j * np.pi * rng.random(sizes.shape)))[1][: len(signal)]
-    return smeared
+
+def band_vocoder(signal: Array, setting: Generator, rng: Generator) -> Array:
+    """Keep only the level in each of a few bands, and fill the bands with noise."""
+    starts = np.unique(np.geomspace(2, 240, setting.integers(8, 40)).astype(int)) - 2
+    widths = np.diff(starts, append=257)
+
+    def levelled(bins: Array) -> Array:
+        levels = np.add.reduceat(np.square(np.abs(bins)), starts) / widths[:, None]
+        filled: Array = np.sqrt(levels).repeat(widths, 0) * _random_phases(bins, rng)
+        return filled
+
+    return through_spectra(signal, levelled, hop=128)
+
+
+def robot(signal: Array, setting: Generator, _: Generator) -> Array:
+    """Give every frame the same phase, so that the rate of the frames becomes the pitch."""
+    centred = (-1) ** np.arange(257)[:, None]
+    return through_spectra(signal, lambda bins: np.abs(bins) * centred, hop=int(setting.integers(80, 220)))
 
 
 def tempo(signal: Array, setting: Generator, _: Generator) -> Array:
@@ -94,16 +110,18 @@ def _factor(setting: Generator) -> float:
     return float(log_uniform(setting, 1.06, 1.42) ** setting.choice([-1, 1]))
 
 
+def _random_phases(bins: Array, rng: Generator) -> Array:
+    phases: Array = np.exp(2j * np.pi * rng.random(bins.shape, np.float32))
+    return phases
+
+
 def _vocoded(signal: Array, excitation: Array, setting: Generator) -> Array:
     """Give an excitation the spectral envelope of each frame, as linear prediction of a drawn order sees it."""
-    from scipy.signal import istft, stft
-
     order = int(setting.integers(12, 26))
-    lags = np.fft.irfft(np.square(np.abs(stft(signal, nperseg=512, noverlap=384)[2].T)))[:, : order + 1].astype(float)
+    lags = np.fft.irfft(np.square(np.abs(spectra(signal, hop=128).T)))[:, : order + 1].astype(float)
     lags[:, 0] = lags[:, 0] * (1 + 1e-4) + 1e-30
     steps = np.arange(order)
     predictor = np.linalg.solve(lags[:, np.abs(steps[:, None] - steps)], lags[:, 1:, None])[:, :, 0]
     error = (lags[:, 0] - (predictor * lags[:, 1:]).sum(1)).clip(0)
     envelope = np.sqrt(error) / np.abs(np.fft.rfft(np.c_[np.ones(len(lags)), -predictor], 512)).T
-    voiced: Array = istft(stft(excitation, nperseg=512, noverlap=384)[2] * envelope, noverlap=384)[1][: len(signal)]
-    return voiced
+    return through_spectra(excitation, lambda bins: bins * envelope, hop=128)

@@ -7,27 +7,48 @@ import numpy as np
 from numpy.random import Generator
 
 from earwitness.base.types import Array
-from earwitness.simulate import disguise, equipment, interference
+from earwitness.simulate import cleanup, disguise, equipment, interference
 from earwitness.simulate.filters import at_peak
 
 FAMILIES: dict[str, tuple[Callable[[Array, Generator, Generator], Array], ...]] = {
-    "clipping or overload": (equipment.clipping, equipment.saturation, equipment.crossover, equipment.radio),
+    "clipping or overload": (
+        equipment.clipping,
+        equipment.saturation,
+        equipment.crossover,
+        equipment.radio,
+        equipment.folding,
+        equipment.excitation,
+    ),
     "hum, buzz or tones": (interference.hum, interference.buzz, interference.whine, interference.music),
-    "clicks, gusts or dropouts": (interference.crackle, interference.wind, equipment.dropouts),
-    "heavy filtering": (equipment.muffling, equipment.thinning, equipment.equaliser),
+    "clicks, gusts or dropouts": (interference.crackle, interference.wind, equipment.dropouts, equipment.stutter),
+    "heavy filtering": (equipment.muffling, equipment.thinning, equipment.equaliser, equipment.notch),
     "echo": (equipment.hall, equipment.echo, equipment.replay),
-    "noise reduction": (equipment.subtraction, equipment.fft_denoiser, equipment.wavelet_denoiser, equipment.gate),
+    "noise reduction": (
+        cleanup.subtraction,
+        cleanup.masking,
+        cleanup.peak_picking,
+        cleanup.fft_denoiser,
+        cleanup.wavelet_denoiser,
+        cleanup.gate,
+    ),
     "a pumping level": (equipment.compression, disguise.tremolo),
     "coarse coding": (equipment.quantisation, equipment.aliasing, equipment.starved_codec),
-    "whisper": (disguise.whisper, disguise.hoarseness, disguise.smearing),
-    "a voice effect": (disguise.monotone, disguise.ring_modulation, disguise.mistuning, disguise.wow, disguise.chorus),
+    "whisper": (disguise.whisper, disguise.hoarseness, disguise.smearing, disguise.band_vocoder),
+    "a voice effect": (
+        disguise.monotone,
+        disguise.ring_modulation,
+        disguise.mistuning,
+        disguise.wow,
+        disguise.chorus,
+        disguise.robot,
+    ),
     "changed speed or pitch": (disguise.speed, disguise.pitch, disguise.tempo),
 }
 KINDS = {effect.__name__: effect for effects in FAMILIES.values() for effect in effects}
 
 NEW_VOICE = ("speed", "pitch")
 """Kinds that make another speaker of a voice. A network learns them as other speakers."""
-WITHHELD = ("crossover", "wind", "wavelet_denoiser", "mistuning", "chorus", "smearing")
+WITHHELD = ("crossover", "wind", "wavelet_denoiser", "mistuning", "chorus", "smearing", "robot", "peak_picking")
 """Kinds that no network learns, so that a calibration sees how the network fails on what it has not met."""
 LEARNT = tuple(kind for kind in KINDS if kind not in NEW_VOICE + WITHHELD)
 

@@ -1,4 +1,4 @@
-"""What rooms, bad equipment and clean-up software do to speech. Arguments are those of `interference`."""
+"""What rooms and bad equipment do to speech. Arguments are those of `interference`."""
 
 import numpy as np
 from numpy.random import Generator
@@ -7,7 +7,7 @@ from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
 from earwitness.simulate.codecs import through_codec
 from earwitness.simulate.filters import at_peak, band_limit, coloured, through_ffmpeg
-from earwitness.simulate.noise import log_uniform, noise_at_snr, synthetic_noise
+from earwitness.simulate.noise import hissing, log_uniform, noise_at_snr
 from earwitness.simulate.responses import convolve, synthetic_room
 
 
@@ -31,37 +31,61 @@ def crossover(signal: Array, setting: Generator, _: Generator) -> Array:
     return bent
 
 
+def folding(signal: Array, setting: Generator, _: Generator) -> Array:
+    """Let samples overflow, so that they fold back or wrap around, or keep only their sign."""
+    driven = at_peak(signal) * setting.uniform(1.5, 6)
+    bent: Array = (np.sin(np.pi / 2 * driven), (driven + 1) % 2 - 1, np.sign(driven))[setting.choice([0, 0, 1, 1, 2])]
+    return bent
+
+
+def excitation(signal: Array, setting: Generator, _: Generator) -> Array:
+    """Brighten speech with harmonics of its own upper band, as an exciter or a bandwidth extension does."""
+    edge_hz = log_uniform(setting, 1_000, 3_800)
+    driven = np.tanh(at_peak(band_limit(signal, edge_hz / 2, 2 * edge_hz, order=2)) * log_uniform(setting, 3, 40))
+    harmonics = band_limit(driven + setting.uniform(0, 1) * np.abs(driven), edge_hz, 7_900, order=2)
+    bright: Array = signal + noise_at_snr(signal, harmonics, setting.uniform(-10, 8))
+    return bright
+
+
 def muffling(signal: Array, setting: Generator, rng: Generator) -> Array:
     """Record through a pocket or a wall, above the recorder's own hiss."""
     dull = band_limit(signal, 0, log_uniform(setting, 450, 2_200), order=int(setting.integers(2, 7)))
-    return _hissing(dull, setting.uniform(28, 55), rng)
+    return hissing(dull, setting.uniform(28, 55), rng)
 
 
 def thinning(signal: Array, setting: Generator, rng: Generator) -> Array:
     """Keep the upper part of the band, as a tiny loudspeaker does."""
     thin = band_limit(signal, log_uniform(setting, 500, 1_600), 7_900, order=int(setting.integers(2, 6)))
-    return _hissing(thin, setting.uniform(25, 55), rng)
+    return hissing(thin, setting.uniform(25, 55), rng)
 
 
 def radio(signal: Array, setting: Generator, rng: Generator) -> Array:
     """Pass speech through a two-way radio or a megaphone: a narrow band, overdriven, with hiss."""
     band = setting.uniform(300, 700), setting.uniform(2_000, 3_300)
     driven = np.tanh(at_peak(band_limit(signal, *band, order=3)) * log_uniform(setting, 1.5, 15))
-    return band_limit(_hissing(driven, setting.uniform(8, 30), rng), *band, order=2)
+    return band_limit(hissing(driven, setting.uniform(8, 30), rng), *band, order=2)
 
 
 def equaliser(signal: Array, setting: Generator, rng: Generator) -> Array:
     """Cut and boost bands by tens of decibels."""
     gains_db = setting.normal(0, setting.uniform(8, 16), setting.integers(6, 40))
     power = 10 ** (np.interp(np.linspace(0, 1, 513) ** 0.6, np.linspace(0, 1, len(gains_db)), gains_db) / 10)
-    return _hissing(coloured(signal, power), setting.uniform(30, 55), rng)
+    return hissing(coloured(signal, power), setting.uniform(30, 55), rng)
+
+
+def notch(signal: Array, setting: Generator, rng: Generator) -> Array:
+    """Take out one or two wide bands."""
+    hertz, power = np.linspace(1, RATE / 2, 257), np.ones(257)
+    for _ in range(setting.integers(1, 3)):
+        power[np.abs(np.log2(hertz / log_uniform(setting, 400, 3_500))) < setting.uniform(0.2, 0.9)] = 1e-5
+    return hissing(coloured(signal, power), setting.uniform(30, 60), rng)
 
 
 def replay(signal: Array, setting: Generator, rng: Generator) -> Array:
     """Play speech from a small loudspeaker, and record it again across a room."""
     small = band_limit(signal, setting.uniform(250, 800), setting.uniform(3_500, 7_500), order=2)
     played = convolve(np.tanh(at_peak(small) * setting.uniform(1, 5)), synthetic_room(setting))
-    return _hissing(played, setting.uniform(15, 35), rng)
+    return hissing(played, setting.uniform(15, 35), rng)
 
 
 def hall(signal: Array, setting: Generator, _: Generator) -> Array:
@@ -77,42 +101,10 @@ def echo(signal: Array, setting: Generator, _: Generator) -> Array:
     return convolve(signal, response)
 
 
-def subtraction(signal: Array, setting: Generator, rng: Generator) -> Array:
-    """Take away noise, real or supposed, by spectral subtraction or by a gate in each bin."""
-    from scipy.signal import istft, stft
-
-    size, snr_db = setting.choice([256, 512, 1_024]), setting.uniform(3, 28)
-    noise = noise_at_snr(signal, rng.standard_normal(len(signal)), snr_db)
-    noise = noise_at_snr(signal, synthetic_noise(len(signal), rng), snr_db) if setting.random() < 0.5 else noise
-    spectra = stft(signal + noise * setting.integers(2), nperseg=size)[2]
-    floor = np.square(np.abs(stft(noise, nperseg=size)[2])).mean(1, keepdims=True) * setting.uniform(1, 4)
-    kept = (1 - floor / (np.square(np.abs(spectra)) + 1e-30)).clip(0)
-    gains = np.maximum(kept ** setting.choice([0.01, 0.5, 1, 2]), log_uniform(setting, 0.003, 0.1))
-    cleaned: Array = istft(spectra * gains)[1][: len(signal)]
-    return cleaned
-
-
-def fft_denoiser(signal: Array, setting: Generator, rng: Generator) -> Array:
-    """Run FFmpeg's spectral denoiser too hard."""
-    noisy = _hissing(signal, setting.uniform(10, 60), rng)
-    return through_ffmpeg(noisy, f"afftdn=nr={setting.uniform(12, 50):.0f}:nf={setting.uniform(-45, -20):.0f}")
-
-
-def wavelet_denoiser(signal: Array, setting: Generator, rng: Generator) -> Array:
-    """Run FFmpeg's wavelet denoiser too hard."""
-    return through_ffmpeg(_hissing(signal, 30, rng), f"afwtdn=sigma={log_uniform(setting, 0.005, 0.04):.3f}")
-
-
-def gate(signal: Array, setting: Generator, _: Generator) -> Array:
-    """Mute all that is quiet, as a voice-operated switch does."""
-    threshold, release = log_uniform(setting, 0.02, 0.09), setting.uniform(5, 80)
-    return through_ffmpeg(signal, f"agate=threshold={threshold:.3f}:ratio=9:range=0.003:attack=3:release={release:.0f}")
-
-
 def compression(signal: Array, setting: Generator, rng: Generator) -> Array:
     """Level speech with a fast gain control, which pumps the background."""
     threshold, release = log_uniform(setting, 0.002, 0.02), log_uniform(setting, 10, 300)
-    noisy = _hissing(signal, setting.uniform(20, 45), rng)
+    noisy = hissing(signal, setting.uniform(20, 45), rng)
     return through_ffmpeg(noisy, f"acompressor=threshold={threshold:.3f}:ratio=20:attack=1:release={release:.0f}")
 
 
@@ -124,6 +116,14 @@ def dropouts(signal: Array, setting: Generator, rng: Generator) -> Array:
     repeated = packets[np.maximum.accumulate(np.arange(len(packets)) * arrived)]
     concealed: Array = repeated if setting.random() < 0.5 else packets * arrived[:, None]
     return concealed.ravel()[: len(signal)]
+
+
+def stutter(signal: Array, setting: Generator, rng: Generator) -> Array:
+    """Repeat some pieces and skip others, as a stream that runs dry does."""
+    size, share = int(log_uniform(setting, 0.02, 0.15) * RATE), setting.uniform(0.08, 0.25)
+    pieces = np.pad(signal, (0, -len(signal) % size)).reshape(-1, size)
+    counts = np.r_[1, rng.choice(3, len(pieces) - 1, p=[share, 1 - 2 * share, share])]
+    return pieces.repeat(counts, 0).ravel()
 
 
 def quantisation(signal: Array, setting: Generator, _: Generator) -> Array:
@@ -143,8 +143,3 @@ def starved_codec(signal: Array, setting: Generator, _: Generator) -> Array:
     for name in setting.choice(["opus", "opus", "aac", "mp3", "gsm", "g723.1"], setting.integers(1, 3)):
         signal = through_codec(signal, str(name), bit_rate=1)
     return signal
-
-
-def _hissing(signal: Array, snr_db: float, rng: Generator) -> Array:
-    noisy: Array = signal + noise_at_snr(signal, rng.standard_normal(len(signal), np.float32), snr_db)
-    return noisy

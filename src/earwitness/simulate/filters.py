@@ -1,5 +1,6 @@
 """Filters for a mono 16 kHz signal: bands, sample rates and colours."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
@@ -49,6 +50,22 @@ def coloured(signal: Array, power: Array) -> Array:
     spectrum *= np.sqrt(np.interp(np.linspace(0, 1, len(spectrum)), np.linspace(0, 1, len(power)), power))
     result: Array = fft.irfft(spectrum, len(signal))
     return result
+
+
+def through_spectra(signal: Array, change: Callable[[Array], Array], size: int = 512, hop: int = 256) -> Array:
+    """Apply `change` to a signal's short-time spectra, (bins, frames), and return the signal that they then make."""
+    from scipy.signal import istft
+
+    changed: Array = istft(change(spectra(signal, size, hop)), noverlap=size - hop)[1][: len(signal)]
+    return changed
+
+
+def spectra(signal: Array, size: int = 512, hop: int = 256) -> Array:
+    """Return the spectra that `through_spectra` hands on."""
+    from scipy.signal import stft
+
+    values: Array = stft(signal, nperseg=size, noverlap=size - hop)[2]
+    return values
 
 
 def through_ffmpeg(signal: Array, *filters: str) -> Array:

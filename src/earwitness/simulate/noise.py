@@ -61,3 +61,9 @@ def tune(length: int, rng: np.random.Generator) -> Array:
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     """Draw a number whose logarithm is uniform."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def hissing(signal: Array, snr_db: float, rng: np.random.Generator) -> Array:
+    """Add white noise."""
+    noisy: Array = signal + noise_at_snr(signal, rng.standard_normal(len(signal), np.float32), snr_db)
+    return noisy
