@@ -32,10 +32,12 @@ class Schedule:
     weight_decay: float = 0.05
     seed: int = 0
     checkpoint: Path | None = None
+    level: float = 0  # share of the run before the learning rate begins to fall
+    muon: bool = False  # for the convolutions, whose weights must then be laid out with channels last
 
 
 def fit(network: torch.nn.Module, loss: Callable[[float], torch.Tensor], schedule: Schedule) -> int:
-    """Minimise `loss(share of the run done)` with AdamW under a cosine schedule. Return the steps taken.
+    """Minimise `loss(share of the run done)` under a cosine schedule. Return the steps taken.
 
     The network is on `DEVICE` while it trains, and on the CPU in evaluation mode afterwards.
     """
@@ -43,30 +45,28 @@ def fit(network: torch.nn.Module, loss: Callable[[float], torch.Tensor], schedul
     torch.backends.cudnn.benchmark = True
     torch.set_float32_matmul_precision("high")
     network.to(DEVICE).train()
-    groups: list[dict[str, object]] = [
-        {"params": [p for p in network.parameters() if p.ndim > 1]},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
-    step, spent_s = _resume(network, optimiser, schedule)
+    optimisers = _optimisers(network, schedule)
+    step, spent_s = _resume(network, optimisers, schedule)
     started, saved = time.monotonic() - spent_s, time.monotonic()
     running, count = torch.zeros((), device=DEVICE), 0
     for _ in track(range(step, schedule.steps), "Training"):
         done = max(step / schedule.steps, (time.monotonic() - started) / 60 / schedule.minutes)
         if done >= 1:
             break
-        for group in optimiser.param_groups:
-            group["lr"] = schedule.learning_rate * min(0.02 + done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
         value = loss(done)
-        optimiser.zero_grad()
+        network.zero_grad()
         value.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)
-        optimiser.step()
+        fallen = max(done - schedule.level, 0) / (1 - schedule.level)
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = schedule.learning_rate * min(0.02 + done / WARM_UP, (1 + math.cos(math.pi * fallen)) / 2)
+            optimiser.step()
         step, count, running = step + 1, count + 1, running + value.detach()
         if time.monotonic() - saved > CHECKPOINT_EVERY_S:
             log.info("step %d, %.0f%% done, loss %.4f", step, 100 * done, running.item() / count)
             saved, running, count = time.monotonic(), running * 0, 0
-            _save(network, optimiser, schedule, step, saved - started)
+            _save(network, optimisers, schedule, step, saved - started)
     network.cpu().eval()
     return step
 
@@ -110,15 +110,40 @@ def export(
     return np.frombuffer(model.SerializeToString(), np.uint8)
 
 
-def _save(network: torch.nn.Module, optimiser: torch.optim.Optimizer, plan: Schedule, step: int, spent: float) -> None:
+def _optimisers(network: torch.nn.Module, plan: Schedule) -> list[torch.optim.Optimizer]:
+    """Return AdamW, and Muon (Jordan et al., 2024) where the plan asks for it."""
+    filters = [p for p in network.parameters() if plan.muon and p.ndim == 4]
+    rest = [p for p in network.parameters() if not (plan.muon and p.ndim == 4)]
+    groups: list[dict[str, object]] = [
+        {"params": [p for p in rest if p.ndim > 1]},
+        {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=plan.weight_decay, fused=True)
+    if not filters:
+        return [adam]
+    matrices = [each.detach().permute(0, 2, 3, 1).view(len(each), -1) for each in filters]  # Muon takes no others
+
+    def share_gradients(*_: object) -> None:
+        for each, matrix in zip(filters, matrices, strict=True):
+            matrix.grad = None if each.grad is None else each.grad.permute(0, 2, 3, 1).flatten(1)
+
+    muon = torch.optim.Muon(matrices, weight_decay=plan.weight_decay, adjust_lr_fn="match_rms_adamw")
+    muon.register_step_pre_hook(share_gradients)
+    return [adam, muon]
+
+
+def _save(
+    network: torch.nn.Module, optimisers: list[torch.optim.Optimizer], plan: Schedule, step: int, spent: float
+) -> None:
     if plan.checkpoint is not None:
         arrays = prefixed("network", {name: t.cpu().numpy() for name, t in network.state_dict().items()})
-        for index, state in optimiser.state_dict()["state"].items():
-            arrays |= prefixed(f"optimiser.{index}", {name: t.cpu().numpy() for name, t in state.items()})
+        for number, optimiser in enumerate(optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                arrays |= prefixed(f"optimiser{number}.{index}", {name: t.cpu().numpy() for name, t in state.items()})
         save_model(Model("checkpoint", {"step": step, "spent_s": spent}, arrays), plan.checkpoint)
 
 
-def _resume(network: torch.nn.Module, optimiser: torch.optim.Optimizer, plan: Schedule) -> tuple[int, float]:
+def _resume(network: torch.nn.Module, optimisers: list[torch.optim.Optimizer], plan: Schedule) -> tuple[int, float]:
     if plan.checkpoint is None or not plan.checkpoint.exists():
         return 0, 0.0
     stored = load_model(plan.checkpoint, "checkpoint")
@@ -130,8 +155,10 @@ def _resume(network: torch.nn.Module, optimiser: torch.optim.Optimizer, plan: Sc
         network.load_state_dict(tensors("network"))
     except RuntimeError as error:
         raise EarwitnessError(f"{plan.checkpoint}: belongs to another network or corpus") from error
-    state = optimiser.state_dict()
-    indices = [index for group in state["param_groups"] for index in group["params"]]
-    optimiser.load_state_dict(state | {"state": {index: tensors(f"optimiser.{index}") for index in indices}})
+    for number, optimiser in enumerate(optimisers):
+        state = optimiser.state_dict()
+        indices = [index for group in state["param_groups"] for index in group["params"]]
+        kept = {index: own for index in indices if (own := tensors(f"optimiser{number}.{index}"))}
+        optimiser.load_state_dict(state | {"state": kept})
     torch.manual_seed(plan.seed + stored.metadata["step"])
     return stored.metadata["step"], stored.metadata["spent_s"]

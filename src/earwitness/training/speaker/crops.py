@@ -17,7 +17,7 @@ from earwitness.training.speaker.bank import Bank
 SPEEDS = (1.0, 0.9, 1.1, 0.79, 1.21)  # each makes another speaker of a voice
 SPEED_SHARES = (0.36, 0.2, 0.2, 0.12, 0.12)
 DISTORTED_SHARE = 0.36
-HARDEST = ("whisper", "muffling", "hall", "clipping")  # drawn three times as often as the rest
+HARDEST = ("whisper", "muffling", "hall", "clipping", "hum", "masking")  # drawn three times as often as the rest
 ENVELOPE = cosine_basis(len(BIN_HZ), 28)
 RIPPLES = cosine_basis(BANDS, 16)[:, 1:].T / np.sqrt(np.arange(1, 16, dtype=np.float32))[:, None]
 

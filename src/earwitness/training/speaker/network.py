@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from earwitness.features.spectrum import BANDS
+from earwitness.training.loop import mixed_precision
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,8 @@ class SpeakerNetwork(nn.Module):
         directions, new = functional.normalize(embeddings), self.unmet[labels]
         self.speakers.data[labels[new]] = 0.7 * directions.detach()[new]
         self.unmet[labels] = False
-        cosines = directions @ self.speakers.T / self.speakers.norm(dim=1)
+        with mixed_precision():
+            products = directions @ self.speakers.T
+        cosines = products.float() * self.speakers.square().sum(1).rsqrt()
         cosines = cosines.scatter_add(1, labels[:, None], torch.full_like(cosines[:, :1], -margin))
         return functional.cross_entropy(30 * cosines, labels)
