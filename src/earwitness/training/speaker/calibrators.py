@@ -27,13 +27,13 @@ def calibration_population(kit: Path, held_out: dict[str, list[Path]]) -> tuple[
     sessions = [Session(each.speaker, f"ls {each.group}", each.files) for each in readers.sessions]
     emphasis = [EMPHASIS["ls"]] * readers.speakers
     for name, files in held_out.items():
-        parts = _moods(files) if name[:2] == "cr" else [files[0::2], files[1::2]]
+        parts = moods(files) if name[:2] == "cr" else [files[0::2], files[1::2]]
         high = median_pitch_hz(Sound(joined_speech(parts[0], 20))) > HIGH_VOICE_HZ
         sessions += [Session(len(emphasis), f"{name[:2]} {high}", tuple(part[:CLIPS])) for part in parts]
         emphasis.append(EMPHASIS.get(name[:2], ONE_SITTING))
     return Population(NAME, tuple(sessions), {}), np.array(emphasis)
 
 
-def _moods(files: Sequence[Path]) -> list[list[Path]]:
-    """CREMA-D's files are named `<actor>_<sentence>_<mood>_<level>`."""
+def moods(files: Sequence[Path]) -> list[list[Path]]:
+    """Sort an actor's files by mood. They are named `<actor>_<sentence>_<mood>_<level>`."""
     return [[file for file in files if f"_{mood}_" in file.name] for mood in ("NEU", "ANG", "SAD", "HAP", "FEA", "DIS")]

@@ -1,0 +1,63 @@
+"""The best cut of a group of windows in two, and the measures that tell whether its sides are two people."""
+
+import numpy as np
+
+from earwitness.base.types import Array
+from earwitness.speaker.diarisation.hmm import Windows, apart
+from earwitness.speaker.engines.backend import unit
+
+FEWEST_CELLS = 5  # for a voice of its own
+MOST_CELLS, MOST_TURNS = 80, 12  # more of either than the simulated conversations had earn no more confidence
+ROUNDS = 4
+
+
+def best_cut(vectors: Array) -> Array | None:
+    """Tell for each window which side it is on. There is no cut where a side would be too small for a voice."""
+    if len(vectors) < 2 * FEWEST_CELLS:
+        return None
+    windows = Windows.of(vectors - vectors.mean(0))
+    odd = int(np.argmin(np.convolve(vectors @ vectors.mean(0), np.ones(FEWEST_CELLS), "valid")))
+    stray = np.abs(np.arange(len(vectors)) - odd - FEWEST_CELLS // 2) <= FEWEST_CELLS // 2  # a voice that says little
+    axis = stray.astype(np.float32)
+    for _ in range(8):  # toward the principal axis, for two that say much
+        axis = unit(windows.vectors @ (axis @ windows.vectors))
+    starts = np.array([axis > 0, stray], np.float32)
+    sides = windows.assign(np.stack([starts, 1 - starts], 1), ROUNDS)[:, 0] > 0.5
+    sizes = np.minimum(sides.sum(1), (~sides).sum(1))
+    if sizes.max() < FEWEST_CELLS:
+        return None
+    signs = (sides - sides.mean(1, keepdims=True)).astype(np.float32)
+    gains = (signs * windows.products(signs)).sum(1) / (np.square(signs).sum(1) + 1)
+    side: Array = sides[np.where(sizes >= FEWEST_CELLS, gains, -np.inf).argmax()]
+    return side
+
+
+def cut_measures(vectors: Array, side: Array, steady: Array) -> Array:
+    """Describe how far apart two sides are, how sure that is, and how they take turns.
+
+    `steady` maps a window to a space in which one person's changes of mood and place count for little.
+    """
+    side = side if 2 * side.sum() <= len(side) else ~side
+    changes = np.flatnonzero(side[1:] != side[:-1]) + 1
+    inner = np.ones(len(side), np.float32)
+    inner[changes] = inner[changes - 1] = 0.2  # these windows hold both sides
+    weights = np.array([side, ~side], np.float32) * inner
+    pairs, found = weights @ apart(weights).T + 0.01, []
+    for space in (vectors, vectors @ steady):
+        products = Windows.of(space).products(weights)
+        (small, across), (_, large) = weights @ products.T / pairs
+        within, ends = (small + large) / 2, unit(weights @ space)
+        found += [small, large, across, across / max(np.sqrt(abs(small * large)), 1e-3 + abs(across) / 1.5)]
+        found += [np.log(max(within - across, 0) + 0.02), ends[0] @ ends[1]]
+    logs = Windows.of(vectors).log_likelihoods(weights)
+    margins = (logs[0] - logs[1]) * np.where(side, 1, -1)
+    sure = weights @ margins / weights.sum(1)
+    spread = np.sqrt(np.average(np.square(margins - np.where(side, *sure)), weights=inner))
+    before, after = (changes - 2).clip(0), (changes + 1).clip(max=len(side) - 1)
+    abrupt = np.median(margins[before] + margins[after])
+    found += [np.arcsinh(sure.sum() / (spread + 0.05)), np.arcsinh(abrupt), np.log(spread + 0.05), (margins > 0).mean()]
+    sizes, turns = (
+        np.minimum([side.sum(), (~side).sum()], MOST_CELLS),
+        len(changes) * min(1, 2 * MOST_CELLS / len(side)),
+    )
+    return np.array([*found, *np.log(sizes), np.log(np.clip(turns, 1, MOST_TURNS)), min(len(changes), 3)], np.float32)
