@@ -5,7 +5,7 @@ import sys
 
 from harness import KIT
 
-NAMES = ("commands", "training", "peers", "kaldi", "scale", "accuracy", "unseen", "casework", "population", "device")
+NAMES = ("commands", "training", "peers", "kaldi", "scale", "voices", "unseen", "casework", "population", "device")
 
 if __name__ == "__main__":
     if not KIT.is_dir():

@@ -1,9 +1,12 @@
-"""Kinds of distortion that no network, detector or calibration has met, and that no design choice was made on."""
+"""Kinds of distortion that no network, detector or calibration has met.
+
+No design choice was made on the `BLIND` ones. Some simulated kinds were written to resemble the `STUDIED` ones.
+"""
 
 import numpy as np
 from harness import heading, row
 from material import sessions, sexes
-from scipy.signal import istft, stft
+from scipy.signal import istft, lfilter, stft
 
 import earwitness
 from earwitness.audio.recording import RATE
@@ -31,7 +34,48 @@ def stutter(x, rng):
     return pieces.repeat(rng.choice(3, len(pieces), p=[0.15, 0.65, 0.2]), 0).ravel()
 
 
-KINDS = {
+def from_mel_bands(x, rng):
+    """Keep only 32 smoothed band levels, and find a phase by the method of Griffin and Lim, as cheap vocoders do."""
+    sizes, edges = np.abs(stft(x, nperseg=512, noverlap=384)[2]), np.unique(np.geomspace(2, 256, 40).astype(int))
+    levels = np.array([band.mean(0) for band in np.split(sizes, edges)])
+    sizes = levels[np.searchsorted(edges, np.arange(257), "right")]
+    phases = rng.uniform(0, 2 * np.pi, sizes.shape)
+    for _ in range(4):
+        x = istft(sizes * np.exp(1j * phases), noverlap=384)[1]
+        phases = np.angle(stft(x, nperseg=512, noverlap=384)[2])
+    return x
+
+
+def other_formants(spectra, _):
+    logs = np.log(np.abs(spectra) + 1e-9)
+    envelope = np.fft.rfft(
+        np.fft.irfft(logs, axis=0) * (np.abs(np.fft.fftfreq(512, 1 / 512)) < 28)[:, None], axis=0
+    ).real
+    return spectra * np.exp(envelope[(np.arange(257) / 1.12).astype(int)] - envelope)
+
+
+def under(other, snr_db):
+    return lambda x, rng: x + noise_at_snr(x, other(np.arange(len(x)) / RATE + rng.uniform(0, 9), rng), snr_db)
+
+
+def siren(time_s, _):
+    phase = 2 * np.pi * 900 * time_s + 500 * np.sin(2 * np.pi * 0.7 * time_s)
+    return np.sin(phase) + 0.5 * np.sin(2 * phase) + 0.3 * np.sin(3 * phase)
+
+
+BLIND = {
+    "Reversed in pieces of 40 ms": lambda x, _: x[: len(x) // 640 * 640].reshape(-1, 640)[:, ::-1].ravel(),
+    "A scrambler that inverts the band": lambda x, _: band_limit(
+        band_limit(x, 250, 3_200) * np.cos(2 * np.pi * 3_450 / RATE * np.arange(len(x))), 250, 3_200
+    ),
+    "Rebuilt from band levels": from_mel_bands,
+    "Half of each wave lost": lambda x, _: np.maximum(x, 0),
+    "A limited slew rate": lambda x, _: lfilter([1], [1, -0.95], np.diff(at_peak(x)).clip(-0.01, 0.01)),
+    "Down a pipe": lambda x, _: lfilter([1], np.r_[1, np.zeros(92), 0.9], x),
+    "Formants raised by 12%": spectral(other_formants),
+    "A siren at 3 dB": under(siren, 3),
+}
+STUDIED = {
     "A neural denoiser on noise at 3 dB": lambda x, rng: autoencoder.denoise(
         x + noise_at_snr(x, synthetic_noise(len(x), rng), 3)
     ),
@@ -59,21 +103,19 @@ def main():
     ]
     same, rng = np.equal(*np.transpose(pairs)), np.random.default_rng(0)
     plain = [earwitness.Recording(first, RATE) for first, _ in speech]
-    made = {
-        name: [[earwitness.Recording(at_peak(f(x, rng), 0.7), RATE) for x in both] for both in speech]
-        for name, f in KINDS.items()
-    }
-    for engine in (each.name for each in earwitness.list_models() if each.sha256):
-        columns = "Strangers above 10 (%)", "Above 100 (%)", "One side: true speakers below 1/10 (%)", "Cllr"
-        heading(f"Unseen distortion, `{engine}`", "Kind", *columns)
-        for name, sides in made.items():
-            trials = [(sides[a][0], sides[b][1]) for a, b in pairs] + [
-                (a, b[1]) for a, b in zip(plain, sides, strict=True)
-            ]
-            found = np.array([trial.log10_lr or 0 for trial in earwitness.score(trials, engine=engine).trials])
-            alike, one_side = np.split(found, [len(pairs)])
-            shares = np.mean(alike[~same] > 1), np.mean(alike[~same] > 2), np.mean(one_side < -1)
-            row(name, *(round(100 * share, 1) for share in shares), round(cllr(alike, same), 2))
+    engines = [each.name for each in earwitness.list_models() if each.sha256]
+    columns = "Strangers above 10 (%)", "Above 100 (%)", "One side: true speakers below 1/10 (%)", "Cllr"
+    for title, kinds in (("Blind", BLIND), ("Studied", STUDIED)):
+        heading(f"{title} kinds of distortion", "Kind", "Engine", *columns)
+        for name, distort in kinds.items():
+            sides = [[earwitness.Recording(at_peak(distort(x, rng), 0.7), RATE) for x in both] for both in speech]
+            trials = [(sides[a][0], sides[b][1]) for a, b in pairs]
+            trials += [(a, b[1]) for a, b in zip(plain, sides, strict=True)]
+            for engine in engines:
+                found = np.array([trial.log10_lr or 0 for trial in earwitness.score(trials, engine=engine).trials])
+                alike, one_side = np.split(found, [len(pairs)])
+                shares = np.mean(alike[~same] > 1), np.mean(alike[~same] > 2), np.mean(one_side < -1)
+                row(name, engine, *(round(100 * share, 1) for share in shares), round(cllr(alike, same), 2))
 
 
 if __name__ == "__main__":

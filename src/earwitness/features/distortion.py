@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import expit
 
 from earwitness.base.types import Array
 from earwitness.models.file import Model, shipped_model
+from earwitness.models.perceptron import Perceptron
 
-FARTHEST = 6  # standard deviations of a descriptor
 NAMED = 0.7  # the probability from which a family is named
 NOVEL = 1  # the novelty above which audio is unfamiliar
 
@@ -22,29 +21,25 @@ class Detector:
     """
 
     families: tuple[str, ...]
-    mean: Array
-    deviation: Array
-    layers: tuple[tuple[Array, Array], ...]
+    perceptron: Perceptron
     whitening: Array
     centres: Array
 
     @classmethod
     def from_model(cls, model: Model) -> "Detector":
         """Read a model file's content."""
-        arrays = {name: array.astype(np.float32) for name, array in model.arrays.items()}
-        layers = tuple((arrays[f"weights.{n}"], arrays[f"offsets.{n}"]) for n in range(len(model.part("weights"))))
-        mean, deviation, whitening, centres = (arrays[name] for name in ("mean", "deviation", "whitening", "centres"))
-        return cls(tuple(model.metadata["families"]), mean, deviation, layers, whitening, centres)
+        whitening, centres = (model.arrays[name].astype(np.float32) for name in ("whitening", "centres"))
+        return cls(tuple(model.metadata["families"]), Perceptron.read(model.arrays), whitening, centres)
 
     def __call__(self, descriptors: Array) -> Array:
         """Return, along the last axis: the probability of each family, that of any distortion, and the novelty."""
-        values = standard = ((descriptors - self.mean) / self.deviation).clip(-FARTHEST, FARTHEST)
-        for weights, offsets in self.layers[:-1]:
-            values = np.maximum(values @ weights + offsets, 0)
-        probabilities = expit(values @ self.layers[-1][0] + self.layers[-1][1])
-        white = standard @ self.whitening
+        white = self.perceptron.standard(descriptors) @ self.whitening
         nearest = (np.square(self.centres).sum(1) - 2 * white @ self.centres.T).min(-1) + np.square(white).sum(-1)
-        return np.concatenate([probabilities, np.sqrt(nearest.clip(0))[..., None]], -1)
+        return np.concatenate([self.perceptron(descriptors), np.sqrt(nearest.clip(0))[..., None]], -1)
+
+    def of(self, family: str, detected: Array) -> float:
+        """Return one family's probability, from what this detector gave for one recording."""
+        return float(detected[self.families.index(family)])
 
     def named(self, detected: Array, least: float = NAMED) -> tuple[str, ...]:
         """Name the families that are probable in what this detector gave for one recording, the likeliest first."""

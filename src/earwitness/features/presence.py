@@ -1,7 +1,7 @@
 """Where a talker is, and how far above the noise, by the shipped speech presence network.
 
-A statistical detector takes any change in level for speech. This network tells a voice from traffic, crowds and
-tones, which refusing a recording of noise alone needs, and it still finds speech at -10 dB.
+A statistical detector takes any change in level for speech. This network tells a voice from traffic, crowds, music
+and tones, which refusing a recording of noise alone needs, and it finds most speech at -10 dB.
 """
 
 from dataclasses import dataclass, field
@@ -14,17 +14,22 @@ from earwitness.base.types import Array
 from earwitness.features.spectrum import BANDS, SPEECH_HOP, log_bands, mel_filters, speech_spectra
 from earwitness.models.file import shipped_model
 from earwitness.models.network import Network
+from earwitness.models.perceptron import Perceptron
 
 STEP = 4  # frames to one step of the network
-LIKELY, CERTAIN = 0.85, 3.0  # log odds
-CERTAIN_FRAMES = 100
-SPOKEN_SHARE = 0.4
+FEWEST_FRAMES = 10  # taken for speech, for anyone to be speaking
 SILENT_POWER = 1e-9  # of a frame's mean band, as a share of the sound's mean
 
 
 @cache
 def _network() -> Network:
     return Network(shipped_model("presence", "presence").arrays["graph"])
+
+
+@cache
+def _judge() -> tuple[Perceptron, float]:
+    model = shipped_model("presence", "presence")
+    return Perceptron.read(model.part("judge")), float(model.arrays["threshold"][0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +45,23 @@ class Presence:
         """The frames that are more likely speech than not."""
         return self.log_odds > 0
 
-    @property
+    @lazy
     def credible(self) -> bool:
         """Whether anyone speaks at all. In noise alone, the frames taken for speech are both few and doubtful."""
-        speech, likely, certain = (np.count_nonzero(self.log_odds > least) for least in (0, LIKELY, CERTAIN))
-        dense = speech > SPOKEN_SHARE * np.count_nonzero(np.isfinite(self.log_odds))
-        return bool(certain >= CERTAIN_FRAMES or 2 * likely > speech or dense)
+        judge, threshold = _judge()
+        return bool(self.speech.sum() >= FEWEST_FRAMES and judge(self.summary())[0] > threshold)
+
+    def summary(self) -> Array:
+        """Describe how many frames are taken for speech, how surely, and how the talker's share of the bands moves."""
+        heard = self.log_odds[np.isfinite(self.log_odds)].clip(-8, 8)
+        odds, share = heard[heard > 0], self.share[self.speech]
+        counts = len(odds), np.sum(odds > 3) + 1, (np.diff(heard > 0).sum() + 1) / len(odds)
+        sure = *np.quantile(odds, [0.25, 0.5, 0.9, 1]) + 0.05, np.abs(np.diff(odds)).mean()
+        bands = share.mean(0).reshape(5, -1).mean(1) + 0.01
+        harmonics, syllables = np.abs(np.diff(share[:, :32], 2)).mean(), np.abs(share[STEP:] - share[:-STEP]).mean()
+        moving = harmonics, syllables, share.mean(1).std(), np.quantile(share.max(1), 0.9)
+        logs = np.log(np.array([*counts, *sure, *bands, *moving]) + 1e-3)
+        return np.r_[logs, len(odds) / len(heard), np.quantile(heard, 0.1)].astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

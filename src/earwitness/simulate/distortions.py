@@ -10,6 +10,7 @@ from earwitness.base.types import Array
 from earwitness.simulate import cleanup, disguise, equipment, interference
 from earwitness.simulate.filters import at_peak
 
+HUM, WHISPER, VOICE_EFFECT = "hum, buzz or tones", "whisper", "a voice effect"
 FAMILIES: dict[str, tuple[Callable[[Array, Generator, Generator], Array], ...]] = {
     "clipping or overload": (
         equipment.clipping,
@@ -19,7 +20,7 @@ FAMILIES: dict[str, tuple[Callable[[Array, Generator, Generator], Array], ...]] 
         equipment.folding,
         equipment.excitation,
     ),
-    "hum, buzz or tones": (interference.hum, interference.buzz, interference.whine, interference.music),
+    HUM: (interference.hum, interference.buzz, interference.whine, interference.music),
     "clicks, gusts or dropouts": (interference.crackle, interference.wind, equipment.dropouts, equipment.stutter),
     "heavy filtering": (equipment.muffling, equipment.thinning, equipment.equaliser, equipment.notch),
     "echo": (equipment.hall, equipment.echo, equipment.replay),
@@ -33,8 +34,8 @@ FAMILIES: dict[str, tuple[Callable[[Array, Generator, Generator], Array], ...]] 
     ),
     "a pumping level": (equipment.compression, disguise.tremolo),
     "coarse coding": (equipment.quantisation, equipment.aliasing, equipment.starved_codec),
-    "whisper": (disguise.whisper, disguise.hoarseness, disguise.smearing, disguise.band_vocoder),
-    "a voice effect": (
+    WHISPER: (disguise.whisper, disguise.hoarseness, disguise.smearing, disguise.band_vocoder),
+    VOICE_EFFECT: (
         disguise.monotone,
         disguise.ring_modulation,
         disguise.mistuning,

@@ -122,21 +122,27 @@ def _draft(engine: Engine, passages: Passages, *, telephone: bool, by_passage: b
     chosen = [pair for pair in zip(analysis.voices, parts, strict=True) if wanted in (None, pair[0].number)]
     if not chosen:
         raise AudioError(name, f"holds {analysis.voices_found} voice(s), so there is no voice {wanted}")
-    shortfalls = [part.sample.shortfall for _, part in chosen]
+    shortfalls = [part.shortfall for _, part in chosen]
     if all(shortfalls):
         raise AudioError(name, str(shortfalls[0]))
     return _Draft(analysis, chosen)
 
 
 def _prints(engine: Engine, drafts: Sequence[_Draft]) -> dict[Sample, Voiceprint]:
-    parts = [part for draft in drafts for _, part in draft.chosen if not part.sample.shortfall]
+    parts = [
+        each for draft in drafts for _, part in draft.chosen if not part.shortfall for each in (part, *part.readings)
+    ]
     samples = [sample for part in parts for sample in (part.sample, part.telephone) if sample and not sample.shortfall]
     return dict(zip(samples, voiceprints(engine, samples), strict=True))
 
 
 def _embedded(draft: _Draft, prints: dict[Sample, Voiceprint]) -> Extraction:
+    def with_readings(own: Sample | None, *others: Sample | None) -> Voiceprint | None:
+        readings = tuple(prints[each] for each in others if each in prints)
+        return replace(prints[own], readings=readings) if own in prints else None
+
     def embedded(voice: Voice, part: Part) -> EmbeddedVoice:
-        narrow = prints.get(part.telephone) if part.telephone else None
-        return EmbeddedVoice(voice, prints.get(part.sample), narrow, part.sample.shortfall)
+        wide, narrow = zip(*((each.sample, each.telephone) for each in (part, *part.readings)), strict=True)
+        return EmbeddedVoice(voice, with_readings(*wide), with_readings(*narrow), part.shortfall)
 
     return Extraction(draft.analysis, tuple(embedded(*pair) for pair in draft.chosen))

@@ -19,6 +19,10 @@ UNFAMILIAR = (
     "The audio is unlike any that the system was validated on, or neither side has its natural voicing. So no error "
     "rates are known, and the ratio is held between 1/10 and 10."
 )
+DOUBT = (
+    "It is not certain how many people speak in the {} recording, so the ratio is the weakest that either count gives. "
+    "Listen, and state the number of voices or choose times."
+)
 GUARDED = (
     "The engine {} was calibrated without safeguards against distortion, so its ratio is held to that of compact, and "
     "no error rates are known. Fetch or train it again for its full strength."
@@ -51,7 +55,7 @@ def built_in_finding(engine: Engine, speakers: Sequence[EmbeddedVoice], asked: E
     validation = built_in_validation(
         engine.calibration.grades, int(weighed.grade[0]), identity.population, identity.speakers
     )
-    notes = [*telephone_note(speakers, asked.voice), *distortion_notes(speakers, asked.voice)]
+    notes = voice_notes(speakers, asked.voice)
     notes += [OTHER_SPEED] * bool(weighed.other_speed[0]) + validation.bound_note(log10_lr)
     if weighed.unvalidated[0]:
         validation = validation.withheld(UNFAMILIAR)
@@ -60,8 +64,20 @@ def built_in_finding(engine: Engine, speakers: Sequence[EmbeddedVoice], asked: E
     return Finding(asked.voice, log10_lr, float(weighed.score[0]), None, validation, tuple(notes))
 
 
-def distortion_notes(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:
-    """Name the distortion that was found on either side."""
+def voice_notes(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:
+    """Say what was done to the voices, and what was found in them, that bears on the ratio."""
+    sides = {"known": [each.voice for each in speakers], "questioned": [asked]}
+    notes = _telephone_note(speakers, asked) + _distortion_note(speakers, asked)
+    for side, voices in sides.items():
+        notes += [DOUBT.format(side)] * any(each.doubtful for each in voices)
+        if overlapped_s := sum(end - start for each in voices for start, end in each.overlapped):
+            notes.append(
+                f"{overlapped_s:.1f} s of the {side} speech was left out, as someone else speaks at the same time."
+            )
+    return notes
+
+
+def _distortion_note(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:
     known = dict.fromkeys(name for speaker in speakers for name in speaker.voice.distortions)
     sides = [
         f"the {side} speech has signs of {', and of '.join(names)}"
@@ -71,8 +87,7 @@ def distortion_notes(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[st
     return [f"Distortion: {'; '.join(sides)}. The ratio allows for it."] if sides else []
 
 
-def telephone_note(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:
-    """Say so if the known speech was narrowed to suit the questioned."""
+def _telephone_note(speakers: Sequence[EmbeddedVoice], asked: Voice) -> list[str]:
     if any(needs_telephone(speaker.voice.conditions, asked.conditions) for speaker in speakers):
         return ["The questioned speech has a telephone's band, so the known speech was passed through that band."]
     return []

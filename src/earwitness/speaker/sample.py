@@ -14,15 +14,18 @@ from earwitness.base.types import Array
 from earwitness.exhibit.passages import FEWEST_FRAMES
 from earwitness.features.descriptors import descriptors
 from earwitness.features.distortion import shipped_detector
+from earwitness.features.hum import find_hum
 from earwitness.features.presence import Sound
 from earwitness.features.quality import Meter
 from earwitness.features.spectrum import FRAME_RATE, SPEECH_HOP
+from earwitness.simulate.distortions import HUM
 from earwitness.simulate.filters import TELEPHONE_BAND_HZ, band_limit, resampled_through
 from earwitness.speaker.engines.engine import Extractor, Scorer
 
 LEAST_SPEECH_S = 1.0
 COPY_SPEEDS = (0.84, 1.19)
 COPY_PIECES, PIECE_FRAMES = 4, 150  # of a passage, spread evenly
+SUSPECTED = 0.3  # the probability of hum from which its lines are looked for
 
 
 @dataclass(eq=False)
@@ -52,7 +55,10 @@ class Sample:
             detected = shipped_detector()(descriptors(sound, selected))
             self.detected = self.detected + count / self.frames * (detected - self.detected)
             if self.extractor is not None:
-                parts = [(sound, selected), *(_copies(sound, selected) if self.copies else ())]
+                parts = [(sound, selected)]
+                if self.copies:  # an engine without them is the first release's, which was calibrated with the hum in
+                    clear = _without_hum(sound) if shipped_detector().of(HUM, detected) > SUSPECTED else sound
+                    parts = [(clear, selected), *_copies(clear, selected)]
                 self.statistics = self.statistics + np.array([self.extractor.statistics(*part) for part in parts])
             if self.guard is not None:
                 self.guard.add(sound, selected)
@@ -73,6 +79,11 @@ def over_telephone(sound: Sound) -> Sound:
     No codec is applied: scores would then be higher against that one codec than against the rest.
     """
     return Sound(resampled_through(band_limit(sound.signal, *TELEPHONE_BAND_HZ), 8_000))
+
+
+def _without_hum(sound: Sound) -> Sound:
+    hum = find_hum(sound.signal)
+    return Sound(sound.signal - hum.samples) if hum else sound
 
 
 def _copies(sound: Sound, selected: Array) -> list[tuple[Sound, Array]]:

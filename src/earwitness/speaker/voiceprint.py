@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise, product
 
 import numpy as np
 
 from earwitness.base.types import Array
 from earwitness.features.quality import Conditions, pooled
 from earwitness.speaker.engines.backend import Backend, score_table, unit
-from earwitness.speaker.engines.calibration import FirstRelease, unvalidated
+from earwitness.speaker.engines.calibration import FirstRelease, unvalidated, unvoiced
 from earwitness.speaker.engines.engine import Engine, Scorer
 from earwitness.speaker.engines.measures import LONGEST_S, own_measures, pair_measures
 from earwitness.speaker.sample import Sample
@@ -21,7 +22,7 @@ class Voiceprint:
     """`directions` and `points`, as `backend` defines them, have a row for the voice and one for each of its copies.
 
     `detected` is the detector's view of its distortion, and `measures` are its `own_measures`. `guard` is the print
-    by the engine's guard, where it has one.
+    by the engine's guard, where it has one. `readings` are its prints under other counts of the voices.
     """
 
     directions: Array
@@ -30,6 +31,7 @@ class Voiceprint:
     detected: Array
     measures: Array
     guard: "Voiceprint | None" = None
+    readings: tuple["Voiceprint", ...] = ()
 
 
 def voiceprints(scorer: Scorer, samples: Sequence[Sample]) -> list[Voiceprint]:
@@ -65,7 +67,12 @@ def combine(scorer: Scorer, prints: Sequence[Voiceprint]) -> Voiceprint:
     (joined,) = from_directions(
         scorer.backend, directions[None], [pooled([p.conditions for p in prints])], detected[None]
     )
-    return replace(joined, guard=combine(scorer.guard, _guards(prints))) if scorer.guard else joined
+    plain = [replace(each, readings=()) for each in prints]
+    others = (
+        [*plain[:place], other, *plain[place + 1 :]] for place, each in enumerate(prints) for other in each.readings
+    )
+    guard = combine(scorer.guard, _guards(prints)) if scorer.guard else None
+    return replace(joined, guard=guard, readings=tuple(combine(scorer, each) for each in others))
 
 
 def needs_telephone(known: Conditions, questioned: Conditions) -> bool:
@@ -89,7 +96,7 @@ class Weighed:
     logarithm without the floor, the margin and the bounds.
 
     The grade's figures do not hold for an `unvalidated` pair. `other_speed` marks a pair whose voices would be alike if
-    one of them were played slower or faster.
+    one of them were played slower or faster, and `unvoiced` one in which neither side has its natural voicing.
     """
 
     score: Array
@@ -98,17 +105,39 @@ class Weighed:
     log10_lr: Array
     unvalidated: Array
     other_speed: Array
+    unvoiced: Array
 
 
 def weigh(engine: Engine, prints: Sequence[Voiceprint], known: Array, questioned: Array) -> Weighed:
-    """Apply the built-in calibration, with every safeguard, to pairs given as places in `prints`."""
+    """Apply the built-in calibration, with every safeguard, to pairs given as places in `prints`.
+
+    Where the count of voices is in doubt, the ratio is the weakest of all readings. The rest describes the likeliest.
+    """
+    weighed, doubtful = _weigh(engine, prints, known, questioned), np.array([bool(each.readings) for each in prints])
+    if not len(pairs := np.flatnonzero(doubtful[known] | doubtful[questioned])):
+        return weighed
+    every = [each for own in prints for each in (own, *own.readings)]
+    starts = np.cumsum([0, *(1 + len(own.readings) for own in prints)])
+    places = [range(start, end) for start, end in pairwise(starts)]
+    crossed = [list(product(places[known[pair]], places[questioned[pair]])) for pair in pairs]
+    ratios = _weigh(engine, every, *np.concatenate(crossed).T).log10_lr
+    weighed.log10_lr[pairs] = [weakest(own) for own in np.split(ratios, np.cumsum([*map(len, crossed)])[:-1])]
+    return weighed
+
+
+def weakest(log10_lr: Array) -> float:
+    """Return the ratio nearest to 1, or 1 where they point both ways."""
+    return float(np.clip(0, log10_lr.min(), log10_lr.max()))
+
+
+def _weigh(engine: Engine, prints: Sequence[Voiceprint], known: Array, questioned: Array) -> Weighed:
     scores, measures = score_pairs(prints, known, questioned)
     calibration = engine.calibration
     grade, unbounded = calibration.grade(measures), calibration.unbounded(scores, measures)
     log10_lr = np.clip(unbounded, *calibration.grades.bounds[grade].T).round(3) + 0.0
     if isinstance(calibration, FirstRelease):
         assert engine.guard is not None
-        guard = weigh(engine.guard, _guards(prints), known, questioned)
+        guard = _weigh(engine.guard, _guards(prints), known, questioned)
         level, log10_lr = no_stronger(unbounded, guard.level), no_stronger(log10_lr, guard.log10_lr)
         return replace(guard, score=scores.round(4), grade=grade, level=level, log10_lr=log10_lr)
     other_speed = calibration.alike_at_another_speed(scores, measures)
@@ -119,6 +148,7 @@ def weigh(engine: Engine, prints: Sequence[Voiceprint], known: Array, questioned
         log10_lr,
         unvalidated(measures),
         other_speed,
+        unvoiced(measures),
     )
 
 

@@ -6,42 +6,53 @@ from earwitness.base.types import Array
 from earwitness.speaker.diarisation.hmm import Windows, apart
 from earwitness.speaker.engines.backend import unit
 
+VOICE, COLOUR, CLARITY, OVERLAP = slice(128), slice(128, -2), -2, -1
+"""The columns of a window's row."""
 FEWEST_CELLS = 5  # for a voice of its own
+STRAY_SHARE, MOST_STRAY = 0.015, 20  # of a group's cells are needed too: in a long one, some are odd by chance
 MOST_CELLS, MOST_TURNS = 80, 12  # more of either than the simulated conversations had earn no more confidence
 ROUNDS = 4
 
 
-def best_cut(vectors: Array) -> Array | None:
+def chain(rows: Array) -> Windows:
+    """Prepare windows for the hidden Markov model."""
+    vectors = rows[:, : COLOUR.stop]
+    return Windows.of(vectors - vectors.mean(0))
+
+
+def best_cut(rows: Array) -> Array | None:
     """Tell for each window which side it is on. There is no cut where a side would be too small for a voice."""
-    if len(vectors) < 2 * FEWEST_CELLS:
+    fewest = FEWEST_CELLS + min(int(STRAY_SHARE * len(rows)), MOST_STRAY)
+    if len(rows) < 2 * fewest:
         return None
-    windows = Windows.of(vectors - vectors.mean(0))
-    odd = int(np.argmin(np.convolve(vectors @ vectors.mean(0), np.ones(FEWEST_CELLS), "valid")))
-    stray = np.abs(np.arange(len(vectors)) - odd - FEWEST_CELLS // 2) <= FEWEST_CELLS // 2  # a voice that says little
+    windows, vectors = chain(rows), rows[:, VOICE]
+    odd = int(np.argmin(np.convolve(vectors @ vectors.mean(0), np.ones(fewest), "valid")))
+    stray = np.isin(np.arange(len(vectors)), odd + np.arange(fewest))  # the start for a voice that says little
     axis = stray.astype(np.float32)
     for _ in range(8):  # toward the principal axis, for two that say much
         axis = unit(windows.vectors @ (axis @ windows.vectors))
     starts = np.array([axis > 0, stray], np.float32)
     sides = windows.assign(np.stack([starts, 1 - starts], 1), ROUNDS)[:, 0] > 0.5
     sizes = np.minimum(sides.sum(1), (~sides).sum(1))
-    if sizes.max() < FEWEST_CELLS:
+    if sizes.max() < fewest:
         return None
     signs = (sides - sides.mean(1, keepdims=True)).astype(np.float32)
     gains = (signs * windows.products(signs)).sum(1) / (np.square(signs).sum(1) + 1)
-    side: Array = sides[np.where(sizes >= FEWEST_CELLS, gains, -np.inf).argmax()]
+    side: Array = sides[np.where(sizes >= fewest, gains, -np.inf).argmax()]
     return side
 
 
-def cut_measures(vectors: Array, side: Array, steady: Array) -> Array:
-    """Describe how far apart two sides are, how sure that is, and how they take turns.
+def cut_measures(rows: Array, side: Array, steady: Array) -> Array:
+    """Describe how far apart two sides are, how sure that is, how clear each is, and how they take turns.
 
-    `steady` maps a window to a space in which one person's changes of mood and place count for little.
+    `steady` maps a window's voice to a space in which one person's changes of mood and place count for little.
     """
     side = side if 2 * side.sum() <= len(side) else ~side
     changes = np.flatnonzero(side[1:] != side[:-1]) + 1
     inner = np.ones(len(side), np.float32)
     inner[changes] = inner[changes - 1] = 0.2  # these windows hold both sides
     weights = np.array([side, ~side], np.float32) * inner
+    vectors, colours = rows[:, VOICE], rows[:, COLOUR]
     pairs, found = weights @ apart(weights).T + 0.01, []
     for space in (vectors, vectors @ steady):
         products = Windows.of(space).products(weights)
@@ -56,6 +67,11 @@ def cut_measures(vectors: Array, side: Array, steady: Array) -> Array:
     before, after = (changes - 2).clip(0), (changes + 1).clip(max=len(side) - 1)
     abrupt = np.median(margins[before] + margins[after])
     found += [np.arcsinh(sure.sum() / (spread + 0.05)), np.arcsinh(abrupt), np.log(spread + 0.05), (margins > 0).mean()]
+    means = weights @ rows / weights.sum(1)[:, None]
+    found += list(np.log(means[:, [CLARITY, OVERLAP]].ravel() + 0.02))
+    scatter = np.average(np.square(colours - np.where(side[:, None], *means[:, COLOUR])), 0, inner)
+    for part in np.split(np.c_[np.square(np.subtract(*means[:, COLOUR])), scatter], [10, 20, 28]):
+        found += list(np.log(part.mean(0) + 1e-3))
     sizes, turns = (
         np.minimum([side.sum(), (~side).sum()], MOST_CELLS),
         len(changes) * min(1, 2 * MOST_CELLS / len(side)),

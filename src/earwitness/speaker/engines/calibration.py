@@ -10,11 +10,11 @@ from earwitness.evidence.calibration import Grades
 from earwitness.evidence.mapping import Mapping
 from earwitness.features.distortion import NAMED, NOVEL
 from earwitness.models.file import Model
+from earwitness.simulate.distortions import VOICE_EFFECT, WHISPER
 from earwitness.speaker.engines.measures import (
     NOVELTY,
-    VOICE_EFFECT,
-    WHISPER,
     best_crossed,
+    family_place,
     first_release_measures,
     of_both_sides,
     of_either_side,
@@ -78,10 +78,14 @@ def unfamiliar(measures: Array) -> Array:
     return of_either_side(measures, NOVELTY) > NOVEL
 
 
-def unvalidated(measures: Array) -> Array:
-    """Tell the pairs that are unfamiliar, or in which neither side has its natural voicing.
+def unvoiced(measures: Array) -> Array:
+    """Tell the pairs in which neither side has its natural voicing.
 
     A vocoder or a voice changer can give everyone one voice, and its copies do not show that.
     """
-    unvoiced = of_both_sides(measures, WHISPER) + of_both_sides(measures, VOICE_EFFECT) > NAMED
-    return unfamiliar(measures) | unvoiced
+    return np.sum([of_both_sides(measures, family_place(each)) for each in (WHISPER, VOICE_EFFECT)], 0) > NAMED
+
+
+def unvalidated(measures: Array) -> Array:
+    """Tell the pairs for which no error rates are known."""
+    return unfamiliar(measures) | unvoiced(measures)

@@ -42,10 +42,21 @@ class CompactExtractor:
 
     def embeddings(self, statistics: Array) -> Array:
         """Return an embedding for each item of a batch of statistics."""
-        mean, square = (statistics[:, order] / statistics[:, 0] for order in (1, 2))
-        pooled = np.hstack([mean, np.sqrt(np.maximum(square - mean**2, 1e-5))])
-        embeddings: Array = (pooled[:, None] @ self._projection)[:, 0] + self._offset  # row by row, to be repeatable
+        embeddings: Array = (pooled(statistics)[:, None] @ self._projection)[:, 0] + self._offset  # repeatable by row
         return embeddings
+
+
+def pooled(statistics: Array) -> Array:
+    """Return the weighted mean and deviation of each channel, for a batch of statistics."""
+    mean, square = (statistics[:, order] / statistics[:, 0] for order in (1, 2))
+    return np.hstack([mean, np.sqrt(np.maximum(square - mean**2, 1e-5))])
+
+
+def cell_frames(selected: Array, cells: Array) -> Array:
+    """Turn a mask over the cells of some selected frames into one over all frames."""
+    frames = np.zeros_like(selected)
+    frames[selected] = cells.repeat(CELL_FRAMES)[: selected.sum()]
+    return frames
 
 
 @cache

@@ -19,7 +19,8 @@ from earwitness.speaker.engines.calibration import Calibration, FirstRelease, re
 from earwitness.speaker.engines.compact import CompactExtractor, shipped_extractor
 
 SHIPPED = ("compact", "ivector")
-HELPERS = {"speech detector": "presence", "voice finder": "compact", "distortion detector": "distortion"}
+FINDERS = {"voice finder": "compact", "model of turns": "turns"}  # which no calibration depends on
+HELPERS = {"speech detector": "presence", "distortion detector": "distortion", **FINDERS}
 """The shipped model in each role."""
 _loading = threading.Lock()
 
@@ -160,7 +161,7 @@ def _load(reference: str, _changed_ns: int) -> Engine:
     helpers = {role: other for role, other in current_helpers().items() if other != model.sha256}
     about, scorer, calibration = model.metadata, read_scorer(model), read_calibration(model)
     for role, digest in about.get("helpers", first_helpers()).items():
-        if role != "voice finder" and digest != helpers[role]:
+        if role not in FINDERS and digest != helpers[role]:
             log.warning("%s: was calibrated with another %s; validate it, or make it again.", about["name"], role)
     identity = EngineIdentity(
         about["name"], model.sha256, about["method"], about["population"], about["speakers"], helpers

@@ -10,12 +10,12 @@ import numpy as np
 
 from earwitness.base.types import Array
 from earwitness.features.quality import Conditions
+from earwitness.simulate.distortions import FAMILIES
 from earwitness.speaker.engines.backend import pair_scores
 
 LONGEST_S = 30  # more speech than the calibration ever met earns no more confidence
 NARROW, QUALITY = 4, 5  # the place of the measure that marks a telephone's band, and the count of those of quality
 NOVELTY = QUALITY  # the place of the detector's measure of it
-VOICE_EFFECT, WHISPER = NOVELTY + 3, NOVELTY + 4  # the places of those families: the detector's outputs are reversed
 CROSSED = 4  # measures at the end of a pair's, which come from one side's scores against the other's copies
 
 
@@ -31,6 +31,11 @@ def own_measures(points: Array, conditions: Sequence[Conditions], detected: Arra
     return np.column_stack(
         [quality, detected[:, ::-1], near, pair_scores(points[:, 1], points[:, 2]), points[:, 0, -2]]
     )
+
+
+def family_place(family: str) -> int:
+    """Return the place of a family of distortion among a voice's own measures, where the detector's are reversed."""
+    return NOVELTY + 1 + len(FAMILIES) - list(FAMILIES).index(family)
 
 
 def pair_measures(scores: Array, known: Array, questioned: Array) -> Array:

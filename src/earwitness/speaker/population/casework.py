@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -16,9 +18,10 @@ from earwitness.exhibit.passages import Passages
 from earwitness.features.distortion import NAMED, shipped_detector
 from earwitness.features.quality import pooled
 from earwitness.simulate.codecs import NEAREST
+from earwitness.simulate.distortions import VOICE_EFFECT, WHISPER
 from earwitness.speaker.engines.engine import Engine
 from earwitness.speaker.extraction import EmbeddedVoice, Extraction
-from earwitness.speaker.finding import OTHER_SPEED, Finding, distortion_notes, refused, telephone_note
+from earwitness.speaker.finding import OTHER_SPEED, Finding, refused, voice_notes
 from earwitness.speaker.population.calibration import calibrate_on
 from earwitness.speaker.population.conditions import Noise, Target
 from earwitness.speaker.population.coverage import uncovered
@@ -26,7 +29,7 @@ from earwitness.speaker.population.imitation import Imitation
 from earwitness.speaker.population.measurement import measure_voice, without_hum
 from earwitness.speaker.population.prints import Plan, SessionPrints, degrade_sessions
 from earwitness.speaker.population.sessions import Population
-from earwitness.speaker.voiceprint import Voiceprint, combine, needs_telephone, no_stronger, weigh
+from earwitness.speaker.voiceprint import Voiceprint, combine, needs_telephone, no_stronger, weakest, weigh
 
 LEAST_BACKGROUND_S = 1.5
 LEAST_SNR_DB = 0  # below it a voice can hide in what seems a pause
@@ -137,7 +140,7 @@ class Case:
             raise EarwitnessError(f"{self.population.name}: {cause}")
         if cause := uncovered("the questioned voice", plan.asked.pitch_hz, fitted.pitches_hz):
             return Finding(asked.voice, problem=f"the population {self.population.name} {cause}")
-        validation, notes = fitted.validation, telephone_note(speakers, asked.voice)
+        validation, notes = fitted.validation, voice_notes(speakers, asked.voice)
         notes += [f"Left out of the population: {cause}." for cause in fitted.left_out]
         notes += [
             f"The {side} voice has no pitch that can be measured, so check by ear that the population suits it."
@@ -150,11 +153,13 @@ class Case:
                 f"and with {validation.speakers} speakers it may be {validation.highest_cllr:.2f}, which is not below 1"
             )
             return Finding(asked.voice, validation=validation, notes=tuple(notes), problem=problem)
-        score, log10_lr = (float(values[0]) for values in fitted.weigh([joined], [asked.print]))
-        low, high = fitted.interval(score)
+        readings = product((joined, *joined.readings), (asked.print, *asked.print.readings))
+        scores, ratios = fitted.weigh(*zip(*readings, strict=True))
+        log10_lr, ends = weakest(ratios), [end for score in scores for end in fitted.interval(float(score))]
+        low, high = min(ends), max(ends)
         built_in = weigh(self.engine, [joined, asked.print], np.array([0]), np.array([1]))
-        notes += distortion_notes(speakers, asked.voice) + [OTHER_SPEED] * bool(built_in.other_speed[0])
-        lacking = _lacking([joined, asked.print], plan, sessions_prints)
+        notes += [OTHER_SPEED] * bool(built_in.other_speed[0])
+        lacking = _lacking([joined, asked.print], plan, sessions_prints, unvoiced=bool(built_in.unvoiced[0]))
         if lacking := lacking + ["difference in speed"] * bool(built_in.other_speed[0]):
             held = float(no_stronger(np.array([log10_lr]), built_in.log10_lr)[0])
             withheld = validation.withheld(NOT_IMITATED.format(" or ".join(lacking)))
@@ -172,8 +177,13 @@ class Case:
                     raise _own_file(session.files[0], file)
 
 
-def _lacking(case: Sequence[Voiceprint], plan: Plan, sessions: Sequence[SessionPrints | AudioError]) -> list[str]:
-    """Name the distortions that a side of the case surely has, and that the population neither has nor was given."""
+def _lacking(
+    case: Sequence[Voiceprint], plan: Plan, sessions: Sequence[SessionPrints | AudioError], *, unvoiced: bool
+) -> list[str]:
+    """Name the distortions that a side of the case surely has, and that the population neither has nor was given.
+
+    Where neither side has its natural voicing, the likelier cause of that counts as sure.
+    """
 
     def found(print_: Voiceprint, least: float) -> list[str]:
         return [
@@ -186,7 +196,8 @@ def _lacking(case: Sequence[Voiceprint], plan: Plan, sessions: Sequence[SessionP
         prints = [p for each in sessions if isinstance(each, SessionPrints) for p, _ in each.sides[side] if p]
         counts = Counter(name for print_ in prints for name in found(print_, NAMED))
         present = {name for name, count in counts.items() if count >= COMMON_SHARE * len(prints)} | target.imitates
-        lacking += [name for name in found(case[side], SURE) if name not in present]
+        cause = max(WHISPER, VOICE_EFFECT, key=partial(shipped_detector().of, detected=case[side].detected))
+        lacking += [name for name in found(case[side], SURE) + [cause] * unvoiced if name not in present]
     return list(dict.fromkeys(lacking))
 
 

@@ -6,8 +6,10 @@ from earwitness.base.errors import AudioError
 from earwitness.exhibit.passages import FEWEST_FRAMES, near_speech
 from earwitness.features.presence import Sound, widen
 from earwitness.features.spectrum import SPEECH_HOP
-from earwitness.speaker.diarisation.clustering import find_voices, window_embeddings
-from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
+from earwitness.speaker.diarisation.cells import Cells
+from earwitness.speaker.diarisation.clustering import find_voices
+from earwitness.speaker.diarisation.turns import shipped_turns
+from earwitness.speaker.engines.compact import CELL_FRAMES, cell_frames, shipped_extractor
 
 DOMINANT = 0.75  # of the speech; with less, nothing says which voice is the folder's speaker
 
@@ -20,7 +22,8 @@ def dominant_voice(sound: Sound, name: str) -> tuple[Sound, float]:
     selected, finder = near_speech(sound), shipped_extractor()
     if selected.sum() < FEWEST_FRAMES:
         return sound, 1
-    labels = find_voices(window_embeddings(finder, finder.cells(sound, selected)))
+    division = find_voices(shipped_turns(), shipped_turns().describe(finder, Cells.of(finder, sound, selected)))
+    labels = division.labels
     if not labels.max():
         return sound, 1
     shares = np.bincount(labels) / len(labels)
@@ -30,7 +33,6 @@ def dominant_voice(sound: Sound, name: str) -> tuple[Sound, float]:
             f"holds {len(shares)} voices, and none has the {DOMINANT:.0%} of the speech that would make it the "
             f"speaker's (the most is {shares.max():.0%})",
         )
-    others = np.zeros(len(selected), bool)
-    others[selected] = (labels != shares.argmax()).repeat(CELL_FRAMES)[: selected.sum()]
+    others = cell_frames(selected, (labels != shares.argmax()) | division.overlapped)
     kept = ~widen(others, CELL_FRAMES)  # a change of voice is placed only to the nearest cell
     return Sound(sound.signal[: len(kept) * SPEECH_HOP][kept.repeat(SPEECH_HOP)]), float(shares.max())

@@ -11,7 +11,7 @@ from earwitness.base.types import Array
 from earwitness.speaker.engines.engine import Engine, first_helpers
 from earwitness.speaker.voiceprint import Voiceprint
 
-ANALYSIS_VERSION = 2
+ANALYSIS_VERSION = 3
 """Raise this when the same file and models would give other voiceprints, times or refusals."""
 
 Layout = tuple[tuple[str, int], ...]

@@ -18,10 +18,12 @@ from earwitness.features.spectrum import SPEECH_HOP
 from earwitness.simulate.distortions import LEARNT, Distortion
 from earwitness.simulate.noise import log_uniform
 from earwitness.simulate.scenery import Scenery, random_degradation
+from earwitness.speaker.diarisation.cells import Cells
 from earwitness.speaker.engines.compact import CELL_FRAMES, CompactExtractor
 from earwitness.training.speaker.bank import Bank, joined_speech
 from earwitness.training.speaker.calibrators import HIGH_VOICE_HZ, moods
 
+CONVERSATIONS = 3_600
 PEOPLE_SHARES = (0.46, 0.39, 0.1, 0.05)  # of conversations of one person, two, and so on
 SHORTEST_S, LONGEST_S = 6, 70
 CORPUS_SHARES = {"ls": 0.3, "cv": 0.2, "en": 0.12, "zh": 0.1, "so": 0.06, "fa": 0.02, "cr": 0.07, "mo": 0.13}
@@ -39,9 +41,9 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class Conversation:
-    """For each cell: the network's `statistics`, the share that each person speaks `alone`, and that of `overlap`."""
+    """For each of its `cells`: the share that each person speaks `alone`, and that of `overlap`."""
 
-    statistics: Array
+    cells: Cells
     alone: Array
     overlap: Array
 
@@ -67,7 +69,7 @@ def cast(bank: Bank, held_out: Mapping[str, Sequence[Path]]) -> list[Person]:
 
 
 def conversations(
-    extractor: CompactExtractor, people: Sequence[Person], scenery: Scenery, count: int
+    extractor: CompactExtractor, people: Sequence[Person], scenery: Scenery, count: int = CONVERSATIONS
 ) -> list[Conversation]:
     """Simulate so many conversations, and return those in which speech was found."""
     corpora, weights = (
@@ -105,7 +107,7 @@ def _conversation(
     count = speaking.sum(0)
     truth = np.c_[(speaking & (count == 1)).T, count > 1][selected]
     truth = np.add.reduceat(truth, np.arange(0, len(truth), CELL_FRAMES), dtype=np.float32) / CELL_FRAMES
-    return Conversation(extractor.cells(sound, selected), truth[:, :-1], truth[:, -1])
+    return Conversation(Cells.of(extractor, sound, selected), truth[:, :-1], truth[:, -1])
 
 
 def _tracks(people: Sequence[Person], length: int, rng: np.random.Generator) -> Array:

@@ -5,22 +5,22 @@ from functools import partial
 
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans
-from sklearn.neural_network import MLPClassifier
 
 from earwitness.audio.recording import RATE
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
 from earwitness.exhibit.passages import near_speech
 from earwitness.features.descriptors import descriptors
-from earwitness.features.distortion import FARTHEST, NAMED, Detector
+from earwitness.features.distortion import NAMED, Detector
 from earwitness.features.presence import Sound
 from earwitness.models.file import Model
+from earwitness.models.perceptron import Perceptron, fit_perceptron
 from earwitness.simulate.distortions import FAMILIES, Distortion
 from earwitness.simulate.noise import log_uniform
 from earwitness.simulate.scenery import Scenery, random_degradation
 from earwitness.training.speaker.bank import Bank
 
-EXAMPLES, AT_ONCE = 20_000, 200
+EXAMPLES, AT_ONCE = 15_000, 200
 CENTRES = 128
 NOVEL_SHARE = 0.005
 
@@ -35,18 +35,14 @@ def simulate_examples(bank: Bank, scenery: Scenery, count: int = EXAMPLES) -> tu
 def fit_detector(described: Array, labels: Array) -> Model:
     """Fit on nine tenths of the examples. The rest set the limit of novelty, and give the figures in the metadata."""
     held = np.arange(len(labels)) % 10 == 0
-    mean, deviation = described.mean(0), described.std(0)
-    standard = ((described - mean) / deviation).clip(-FARTHEST, FARTHEST)
-    network = MLPClassifier((192, 96), alpha=0.4, batch_size=256, tol=2e-3, random_state=0)
-    network.fit(standard[~held], labels[~held])
+    arrays = fit_perceptron(described[~held], labels[~held], (192, 96), alpha=0.4, tol=2e-3)
+    standard = Perceptron.read(arrays).standard(described)
     variances, axes = np.linalg.eigh(np.cov(standard[~held], rowvar=False))
     whitening = axes / np.sqrt(variances + 0.02)
     clusters = MiniBatchKMeans(CENTRES, batch_size=2_048, random_state=0).fit(standard[~held] @ whitening)
     limit = np.quantile(clusters.transform(standard[held] @ whitening).min(1), 1 - NOVEL_SHARE)
-    arrays = {"whitening": whitening / limit, "centres": clusters.cluster_centers_ / limit}
-    for place, (weights, offsets) in enumerate(zip(network.coefs_, network.intercepts_, strict=True)):
-        arrays |= {f"weights.{place}": weights, f"offsets.{place}": offsets}
-    arrays = {name: array.astype(np.float16) for name, array in arrays.items()} | {"mean": mean, "deviation": deviation}
+    novelty = {"whitening": whitening, "centres": clusters.cluster_centers_}
+    arrays |= {name: (array / limit).astype(np.float16) for name, array in novelty.items()}
     model = Model("distortion", {"families": list(FAMILIES)}, arrays)
     named = Detector.from_model(model)(described[held])[:, :-1] > NAMED
     rates = {

@@ -15,7 +15,7 @@ from earwitness.simulate.scenery import Scenery, random_degradation
 from earwitness.speaker.engines.backend import Backend
 from earwitness.speaker.engines.engine import Extractor
 from earwitness.speaker.sample import COPY_SPEEDS
-from earwitness.training.speaker.backend import fit_backend
+from earwitness.training.speaker.backend import COHORT, fit_backend
 from earwitness.training.speaker.bank import Bank
 
 MOST_VOICES = 3_200  # a voice is a speaker at one speed
@@ -26,16 +26,14 @@ EXCERPTS = 5  # of a voice: one as it is, two with noise, rooms or codecs, and t
 
 def bank_backend(extractor: Extractor, bank: Bank, scenery: Scenery, emphasis: Array | float = 1) -> Backend:
     """Draw voices, the speakers with more speech or more `emphasis` more often, and fit a back end to them."""
-    speeds = np.tile([1, *COPY_SPEEDS], len(bank.names))
-    weights = (emphasis * np.minimum(bank.lengths, 30.0 * RATE) ** 1.5).repeat(3) * np.where(speeds == 1, 1, 0.15)
-    count = min(MOST_VOICES, len(speeds))
-    voices = np.random.default_rng(0).choice(len(speeds), count, replace=False, p=weights / weights.sum())
-    task = partial(_embeddings, extractor, bank, scenery)
-    jobs = chunks(zip(voices.tolist(), speeds[voices].tolist(), strict=True), 16)
-    embeddings = np.concatenate(list(Workers(min(cores(), MOST_THREADS)).map(task, jobs, "Embeddings")))
-    return fit_backend(
-        embeddings, voices.repeat(EXCERPTS), min(DIMENSIONS, embeddings.shape[1]), np.ones(len(embeddings), bool)
-    )
+    embeddings, voices = _drawn(extractor, bank, scenery, emphasis, MOST_VOICES)
+    return fit_backend(embeddings, voices, min(DIMENSIONS, embeddings.shape[1]), np.ones(len(embeddings), bool))
+
+
+def with_cohort(backend: Backend, extractor: Extractor, bank: Bank, scenery: Scenery, emphasis: Array) -> Backend:
+    """Give a back end a cohort of plain, noisy and distorted voices, in place of its own."""
+    embeddings = _drawn(extractor, bank, scenery, emphasis, COHORT // EXCERPTS)[0]
+    return replace(backend, cohort=backend.directions(embeddings).astype(np.float16))
 
 
 def with_telephones(backend: Backend, extractor: Extractor, bank: Bank, scenery: Scenery) -> Backend:
@@ -44,6 +42,21 @@ def with_telephones(backend: Backend, extractor: Extractor, bank: Bank, scenery:
     calls = list(threaded(partial(_call, extractor, bank, scenery), speakers.tolist()))
     added = backend.directions(np.reshape(calls, (-1, len(backend.mean)))).astype(np.float16)
     return replace(backend, cohort=np.vstack([backend.cohort, added]), nearest=np.array(NEAREST_SHARE))
+
+
+def _drawn(
+    extractor: Extractor, bank: Bank, scenery: Scenery, emphasis: Array | float, most: int
+) -> tuple[Array, Array]:
+    """Return the embeddings of so many voices' excerpts, and the voice of each."""
+    speeds = np.tile([1, *COPY_SPEEDS], len(bank.names))
+    weights = (emphasis * np.minimum(bank.lengths, 30.0 * RATE) ** 1.5).repeat(3) * np.where(speeds == 1, 1, 0.15)
+    count = min(most, len(speeds))
+    voices = np.random.default_rng(0).choice(len(speeds), count, replace=False, p=weights / weights.sum())
+    task = partial(_embeddings, extractor, bank, scenery)
+    jobs = chunks(zip(voices.tolist(), speeds[voices].tolist(), strict=True), 16)
+    return np.concatenate(list(Workers(min(cores(), MOST_THREADS)).map(task, jobs, "Embeddings"))), voices.repeat(
+        EXCERPTS
+    )
 
 
 def _call(extractor: Extractor, bank: Bank, scenery: Scenery, speaker: int) -> Array:

@@ -1,13 +1,17 @@
 """The recipes of the shipped speaker models: `python -m earwitness.training.speaker.shipped STAGE KIT CLONES WORK`.
 
 `CLONES` holds the repositories that `corpus` names. `WORK` keeps the bank, the checkpoint and the uncalibrated
-extractors, so that a stage that was stopped goes on where it was. The stages, in their order, are:
+extractors, so that a stage that was stopped goes on where it was. A stage that was not run leaves its part as it is
+shipped. The stages, in their order, are:
 
+- `presence`: the speech detector, from the first release's weights.
+- `credibility`: its judge of whether anyone speaks.
 - `distortion`: the detector of distortion.
 - `network`: the `compact` network and its back end, from the first release's weights.
-- `voices`: prints the threshold that tells two voices from one with that network.
-- `extractor`: a new i-vector extractor. Without this stage, the first release's is kept.
-- `backend`: the i-vectors' back end and cohort.
+- `backend`: that back end and its cohort alone.
+- `turns`: the model of turns, for that network.
+- `extractor`: a new i-vector extractor and back end. The shipped one is the first release's.
+- `ivector-cohort`: a cohort with distorted voices for that extractor's back end.
 - `compact` and `ivector`: the calibration of each, which replaces the package's model.
 
 Before a model that was released is replaced, move it to `superseded/`: see `models.releases`.
@@ -21,17 +25,19 @@ import numpy as np
 from earwitness.audio.corpus import labelled
 from earwitness.base import progress
 from earwitness.base.types import Array
-from earwitness.models.file import SHIPPED, Model, load_model, prefixed, save_model
+from earwitness.models.file import SHIPPED, Model, load_model, prefixed, save_model, shipped_model
 from earwitness.models.releases import FIRST_RELEASE, released_model
 from earwitness.simulate.scenery import Scenery
 from earwitness.speaker.engines.compact import CompactExtractor
-from earwitness.speaker.engines.engine import read_extractor
+from earwitness.speaker.engines.engine import read_scorer
 from earwitness.training.speaker.bank import Bank, build_bank
 from earwitness.training.speaker.calibrators import calibration_population
+from earwitness.training.speaker.conversations import cast, conversations
 from earwitness.training.speaker.corpus import Corpus, public_corpus
+from earwitness.training.speaker.credibility import with_judge
 from earwitness.training.speaker.engine import calibrate_engine, speaker_model, with_backend
-from earwitness.training.speaker.excerpts import bank_backend
-from earwitness.training.speaker.likeness import fit_likeness
+from earwitness.training.speaker.excerpts import with_cohort
+from earwitness.training.speaker.turns import fit_turns
 
 STEPS = 4_500
 EMPHASIS = {"cr": 4, "ls": 2, "sc": 0.5, "so": 0.8, "zh": 0.8}  # acted moods are the only variation within a speaker
@@ -49,23 +55,34 @@ def main(stage: str, kit: Path, clones: Path, work: Path) -> None:
     progress.show()
     corpus, scenery = public_corpus(kit, clones), Scenery.of_kit(kit)
     match stage:
+        case "presence":
+            from earwitness.training.speaker.presence import train_presence
+
+            first = released_model("presence", "presence", FIRST_RELEASE["presence"])
+            save_model(train_presence(_bank(corpus, work), scenery, first), SHIPPED / "presence.model")
+        case "credibility":
+            judged = with_judge(shipped_model("presence", "presence"), _bank(corpus, work), scenery)
+            save_model(judged, SHIPPED / "presence.model")
         case "distortion":
             from earwitness.training.speaker.distortion import fit_detector, simulate_examples
 
             save_model(fit_detector(*simulate_examples(_bank(corpus, work), scenery)), SHIPPED / "distortion.model")
         case "network":
             _keep("compact", _network(_bank(corpus, work), scenery, work), work)
-        case "voices":
-            population = calibration_population(kit, corpus.held_out)[0]
-            fitted = fit_likeness(CompactExtractor(_kept("compact", work).part("compact")), population, scenery)
-            print("LIKENESS = {}: {:.1%} of single voices split, {:.1%} of conversations left whole".format(*fitted))
+        case "turns":
+            extractor = CompactExtractor(_kept("compact", work).part("compact"))
+            people = cast(_bank(corpus, work), corpus.held_out)
+            save_model(fit_turns(extractor, conversations(extractor, people, scenery)), SHIPPED / "turns.model")
         case "extractor":
             from earwitness.training.speaker.examples import Examples
             from earwitness.training.speaker.ivector import IvectorSettings, train_ivector
 
             _keep("ivector", train_ivector(Examples(kit_speakers(kit), scenery, copies=2), IvectorSettings()), work)
+        case "ivector-cohort":
+            _keep("ivector", _ivector_cohort(_bank(corpus, work), scenery, work), work)
         case "backend":
-            _keep("ivector", _ivector_backend(_bank(corpus, work), scenery, work), work)
+            network, bank = _kept("compact", work).part("compact"), _bank(corpus, work)
+            _keep("compact", with_backend(network, bank, scenery, _emphasis(bank)), work)
         case "compact" | "ivector":
             population, emphasis = calibration_population(kit, corpus.held_out)
             model = calibrate_engine(
@@ -96,9 +113,10 @@ def _network(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
     return with_backend(network, bank, scenery, emphasis)
 
 
-def _ivector_backend(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
+def _ivector_cohort(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
     model = _kept("ivector", work) if (work / "ivector.model").exists() else _first("ivector")
-    backend = bank_backend(read_extractor(model), bank, scenery, _emphasis(bank))
+    scorer = read_scorer(model)
+    backend = with_cohort(scorer.backend, scorer.extractor, bank, scenery, _emphasis(bank))
     return (
         prefixed("ubm", model.part("ubm"))
         | prefixed("ivector", model.part("ivector"))
@@ -119,7 +137,11 @@ def _keep(name: str, arrays: dict[str, Array], work: Path) -> None:
 
 
 def _kept(name: str, work: Path) -> Model:
-    return load_model(work / f"{name}.model", "speaker")
+    """Return what an earlier stage left, or else the shipped engine without its calibration."""
+    if (work / f"{name}.model").exists():
+        return load_model(work / f"{name}.model", "speaker")
+    arrays = shipped_model(name, "speaker").arrays.items()
+    return speaker_model(name, name, {key: each for key, each in arrays if not key.startswith(("mapping.", "grades."))})
 
 
 if __name__ == "__main__":
