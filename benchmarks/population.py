@@ -32,6 +32,7 @@ from earwitness.speaker.population.coverage import uncovered
 from earwitness.speaker.population.imitation import Imitated, Imitation
 from earwitness.speaker.population.prints import Plan, degrade_sessions
 from earwitness.speaker.population.sessions import load_population
+from earwitness.speaker.voiceprint import no_stronger, weigh
 from earwitness.training.speaker.reverberation import response_decay_s
 
 DRAWS = 60
@@ -131,7 +132,10 @@ def shared_distortions(engine, population, rng):
             (found[a].voices[0].print, found[b].voices[0].print, a.parent == b.parent) for a in known for b in asked
         ]
         first, second, same = zip(*pairs, strict=True)
-        obtained = rates(fitted.weigh(first, second)[1] * fitted.validation.informative, np.array(same))
+        log10_lr, places = fitted.weigh(first, second)[1] * fitted.validation.informative, np.arange(len(pairs))
+        if plan.one_room:
+            log10_lr = no_stronger(log10_lr, weigh(engine, [*first, *second], places, len(pairs) + places).log10_lr)
+        obtained = rates(log10_lr, np.array(same))
         imitated = ", ".join(sorted(plan.known.imitates & plan.asked.imitates)) or "nothing"
         row(kind, imitated, *obtained, " / ".join(f"{value:.2f}" for value in claimed(fitted.validation)))
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import earwitness
 from earwitness import Exhibit, Setting
 from earwitness.exhibit.passages import Passages
 from earwitness.exhibit.reader import Reader
@@ -88,3 +89,11 @@ def test_a_side_has_the_distortions_of_all_its_recordings():
     echo = Echo(0.1, 0.5, False)
     joined = Imitation.joined([Imitation(), Imitation(clipped=0.2), Imitation(clipped=0.4, echo=echo)])
     assert (joined.clipped, joined.echo, joined.families) == (0.2, echo, {Imitated.CLIPPING, Imitated.ECHO})
+
+
+def test_sides_from_one_hall_get_no_more_than_the_built_in_ratio_and_no_error_rates(examples, speech):
+    sides = [(convolve(speech[name][: 12 * RATE], HALL), RATE) for name in ("interview", "stranger")]
+    (finding,) = earwitness.compare(*sides, population=examples / "population").findings
+    assert abs(finding.log10_lr) <= abs(earwitness.compare(*sides).log10_lr)
+    assert not finding.validation.covered
+    assert "shared room" in repr(vars(finding.validation))

@@ -10,6 +10,8 @@ from scipy.signal import istft, resample_poly, stft
 import earwitness
 from earwitness.audio.recording import RATE
 from earwitness.features.distortion import shipped_detector
+from earwitness.simulate.distortions import FAMILIES
+from earwitness.speaker.engines.measures import family_place, own_measures
 
 
 def clipped(x):
@@ -106,3 +108,22 @@ def test_search_ranks_by_the_ratio_that_compare_gives(men, wav, tmp_path):
 def test_the_sides_can_be_swapped(speech):
     one, other = (speech["interview"], RATE), (buzzing(speech["stranger"]), RATE)
     assert earwitness.compare(one, other).log10_lr == pytest.approx(earwitness.compare(other, one).log10_lr, abs=0.002)
+
+
+def test_hum_is_taken_out_before_a_voice_is_embedded(men):
+    def humming(x):
+        hum = sum(np.sin(2 * np.pi * 60 * k * np.arange(len(x)) / RATE + k**2) / k**0.5 for k in range(1, 50))
+        return x + 0.3 * x.std() / hum.std() * hum
+
+    pairs = [((first, RATE), (each, RATE)) for first, second in men[:8] for each in (second, humming(second))]
+    plain, hummed = np.reshape([trial.score for trial in earwitness.score(pairs, voices=1).trials], (-1, 2)).T
+    assert hummed.mean() > 0.8 * plain.mean()
+
+
+def test_a_familys_place_among_the_measures_is_where_the_detector_puts_it():
+    families = shipped_detector().families
+    assert families == tuple(FAMILIES)
+    conditions = [earwitness.inspect((np.zeros(RATE), RATE)).conditions]
+    for place, family in enumerate(families):
+        detected = np.eye(len(families) + 2)[[place]]
+        assert own_measures(np.ones((1, 3, 5)), conditions, detected)[0, family_place(family)] == 1

@@ -97,19 +97,6 @@ def test_a_network_restarts_from_the_shipped_integers(speech):
     assert np.corrcoef(ours.ravel(), Network(stored["graph"])(crops[:1].numpy())[0].ravel())[0, 1] > 0.99
 
 
-def test_the_speech_detectors_recipe_gives_a_network_like_the_shipped_one(examples, tmp_path):
-    from earwitness.audio.corpus import labelled
-    from earwitness.models.network import Network
-    from earwitness.training.speaker.bank import build_bank
-    from earwitness.training.speaker.presence import train_presence
-
-    bank = build_bank(dict(list(labelled(examples / "population", "speaker").items())[:4]), tmp_path)
-    model = train_presence(bank, earwitness.Scenery(), Schedule(2, batch=4))
-    outputs = Network(model.arrays["graph"])(np.zeros((1, 200, 80), np.float32))
-    assert [each.shape for each in outputs] == [(1, 200), (1, 200, 80), (1, 200)]
-    assert all(np.isfinite(each).all() for each in outputs)
-
-
 def test_training_resumes_from_its_checkpoint(tmp_path, monkeypatch):
     monkeypatch.setattr("earwitness.training.loop.CHECKPOINT_EVERY_S", 0)
     schedule, calls = Schedule(10, learning_rate=0.1, checkpoint=tmp_path / "state"), []

@@ -61,7 +61,7 @@ class Presence:
         harmonics, syllables = np.abs(np.diff(share[:, :32], 2)).mean(), np.abs(share[STEP:] - share[:-STEP]).mean()
         moving = harmonics, syllables, share.mean(1).std(), np.quantile(share.max(1), 0.9)
         logs = np.log(np.array([*counts, *sure, *bands, *moving]) + 1e-3)
-        return np.r_[logs, len(odds) / len(heard), np.quantile(heard, 0.1)].astype(np.float32)
+        return np.array([*logs, len(odds) / len(heard), np.quantile(heard, 0.1)], np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ def spectra(signal: Array, size: int = 512, hop: int = 256) -> Array:
 
 def through_ffmpeg(signal: Array, *filters: str) -> Array:
     """Pass a signal through FFmpeg's filters, each written as `name=options`, at half of full scale."""
-    import av
+    import av.filter
 
     graph = av.filter.Graph()
     steps = (graph.add(*step.split("=", 1)) for step in (*filters, f"aformat=f=flt:r={RATE}", "abuffersink"))

@@ -106,7 +106,7 @@ def _drum(length: int, beat: int, rng: Generator) -> Array:
     """One stroke in a pattern that repeats: a falling thump, a burst of noise, or both."""
     time_s = np.arange(beat) / RATE
     thump = np.sin(2 * np.pi / RATE * np.cumsum(log_uniform(rng, 45, 250) * (1 + 1.5 * np.exp(-40 * time_s))))
-    burst = np.diff(synthetic_noise(beat + 2, rng), rng.integers(3))[:beat]
+    burst = np.diff(synthetic_noise(beat + 2, rng), int(rng.integers(3)))[:beat]
     stroke = thump * rng.integers(2) + burst / burst.std() * log_uniform(rng, 0.03, 1)
     pattern = np.r_[1, rng.choice([0, 0.4, 1], rng.choice([1, 3, 7]), p=[0.5, 0.2, 0.3])]
     return np.resize(np.outer(pattern, stroke * np.exp(-time_s * log_uniform(rng, 8, 80))), length)

@@ -14,7 +14,8 @@ from earwitness.exhibit.guard import guarded, or_raise
 from earwitness.exhibit.passages import Passages
 from earwitness.exhibit.reader import Reader
 from earwitness.exhibit.selection import Exhibit
-from earwitness.speaker.diarisation.voices import Analysis, Part, Voice, analyse, no_speech
+from earwitness.speaker.diarisation.parts import Part
+from earwitness.speaker.diarisation.voices import Analysis, Voice, analyse, no_speech
 from earwitness.speaker.engines.engine import Engine, load_engine
 from earwitness.speaker.sample import Sample
 from earwitness.speaker.voiceprint import Voiceprint, voiceprints

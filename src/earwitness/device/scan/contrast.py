@@ -9,10 +9,11 @@ from earwitness.device.bands import BANDS
 from earwitness.device.channel import channel_model, estimate, pool
 from earwitness.device.spreads import ANY_LEVEL, microphones, talkers
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
+from earwitness.exhibit.passages import near_speech
 from earwitness.features.presence import Sound
-from earwitness.speaker.diarisation.clustering import LIKENESS
-from earwitness.speaker.engines.backend import unit
-from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
+from earwitness.speaker import voiceprint
+from earwitness.speaker.engines.engine import load_engine
+from earwitness.speaker.sample import Sample
 
 # A logistic regression on simulated joins of talkers whom the networks had not met; see splices.md.
 ODDS_WEIGHT, EXCESS_WEIGHT, OFFSET = 1.29, 4.47, -4.6
@@ -60,12 +61,10 @@ def weigh(odds: float, before: Array, after: Array) -> float:
 
 
 def one_voice(before: Array, after: Array) -> bool:
-    """Tell whether two signals are about as alike in voice as the halves of each are. Too little speech is not."""
-    extractor, halves = shipped_extractor(), []
-    for sound in map(Sound, (before, after)):
-        if sound.presence.speech.sum() < 2 * CELL_FRAMES:
-            return False
-        cells = extractor.cells(sound, sound.presence.speech)
-        halves.append(unit(extractor.embeddings(np.array([half.sum(0) for half in np.array_split(cells, 2)]))))
-    within = np.sqrt(np.prod([max(first @ second, 0.1) for first, second in halves]))
-    return bool(np.mean(halves[0] @ halves[1].T) >= LIKENESS * within)
+    """Tell whether the voice evidence favours one speaker in both signals. Too little speech does not."""
+    engine = load_engine("compact")
+    samples = [Sample.of(engine).add(sound, near_speech(sound)) for sound in map(Sound, (before, after))]
+    if any(each.shortfall for each in samples):
+        return False
+    prints = voiceprint.voiceprints(engine, samples)
+    return bool(voiceprint.weigh(engine, prints, np.array([0]), np.array([1])).log10_lr[0] > 0)

@@ -83,7 +83,8 @@ def unvoiced(measures: Array) -> Array:
 
     A vocoder or a voice changer can give everyone one voice, and its copies do not show that.
     """
-    return np.sum([of_both_sides(measures, family_place(each)) for each in (WHISPER, VOICE_EFFECT)], 0) > NAMED
+    whisper, effect = (of_both_sides(measures, family_place(each)) for each in (WHISPER, VOICE_EFFECT))
+    return whisper + effect > NAMED
 
 
 def unvalidated(measures: Array) -> Array:

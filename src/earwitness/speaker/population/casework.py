@@ -160,6 +160,7 @@ class Case:
         built_in = weigh(self.engine, [joined, asked.print], np.array([0]), np.array([1]))
         notes += [OTHER_SPEED] * bool(built_in.other_speed[0])
         lacking = _lacking([joined, asked.print], plan, sessions_prints, unvoiced=bool(built_in.unvoiced[0]))
+        lacking += ["shared room"] * plan.one_room
         if lacking := lacking + ["difference in speed"] * bool(built_in.other_speed[0]):
             held = float(no_stronger(np.array([log10_lr]), built_in.log10_lr)[0])
             withheld = validation.withheld(NOT_IMITATED.format(" or ".join(lacking)))

@@ -50,6 +50,11 @@ class Plan:
     asked: Target
     telephone: bool
 
+    @property
+    def one_room(self) -> bool:
+        """Whether both sides came through one reverberant room, which no simulated room stands in for."""
+        return self.known.imitation.shared and bool(self.known.imitation.hall)
+
     @classmethod
     def of_case(cls, known: Target, asked: Target, telephone: bool) -> "Plan":
         """Make the sides share what those of the case share."""

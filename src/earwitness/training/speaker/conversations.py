@@ -64,7 +64,7 @@ def cast(bank: Bank, held_out: Mapping[str, Sequence[Path]]) -> list[Person]:
         high = median_pitch_hz(Sound(speech[: 8 * RATE])) > HIGH_VOICE_HZ
         return Person((speech / speech.std()).astype(np.float16), corpus, high)
 
-    everyone = [*np.flatnonzero(bank.lengths > 10 * RATE).tolist(), *held_out]
+    everyone: list[int | str] = [*np.flatnonzero(bank.lengths > 10 * RATE).tolist(), *held_out]
     return [each for each in threaded(person, everyone) if each.corpus in CORPUS_SHARES]
 
 

@@ -78,4 +78,4 @@ def _space(voices: Sequence[Array], dimensions: int) -> tuple[Array, Array]:
     within = np.cov(np.concatenate([own - own.mean(0) for own in voices]), rowvar=False)
     ridge = 0.02 * np.trace(within) / len(within) * np.eye(len(within))
     spread, axes = (each[..., -dimensions:] for each in eigh(np.cov(centres, rowvar=False), within + ridge))
-    return centres.mean(0), axes * np.sqrt(spread / (spread + 0.5))
+    return centres.mean(0), axes * np.sqrt(spread.clip(0) / (spread + 0.5))
