@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from earwitness.speaker.score import score
     from earwitness.speaker.search.ranking import search
     from earwitness.speaker.validate import validate
+    from earwitness.trace.history import trace_recording
     from earwitness.training.denoise.denoisers import train_denoiser
     from earwitness.training.speaker.engine import train_speaker
     from earwitness.training.speaker.fetch import fetch_model
@@ -62,6 +63,7 @@ __all__ = [
     "score",
     "search",
     "to_json",
+    "trace_recording",
     "train_denoiser",
     "train_devices",
     "train_speaker",
@@ -91,6 +93,7 @@ _HOMES = {
     "speaker.population.conditions": ["Setting"],
     "speaker.score": ["score"],
     "speaker.validate": ["validate"],
+    "trace.history": ["trace_recording"],
     "training.denoise.denoisers": ["train_denoiser"],
     "training.speaker.fetch": ["fetch_model"],
     "training.speaker.ivector": ["IvectorSettings"],

@@ -10,7 +10,7 @@ import typer
 
 from earwitness.base import progress
 from earwitness.base.errors import EarwitnessError, UsageError
-from earwitness.cli import compare, device, engines, recordings, reproduce_microphone, reproduce_speaker
+from earwitness.cli import compare, device, engines, recordings, reproduce_microphone, reproduce_speaker, trace
 from earwitness.cli.commands import App, SeveralKnown
 from earwitness.cli.output import Visible, say
 
@@ -26,6 +26,7 @@ for command in (compare.score, compare.validate, recordings.search, recordings.i
     app.command()(command)
 app.add_typer(engines.speaker, name="speaker")
 app.add_typer(device.app, name="device")
+app.command()(trace.trace)
 app.add_typer(engines.models, name="models")
 reproduce = App(help="Reproduce the two papers' tables and figures.", no_args_is_help=True)
 reproduce.command()(reproduce_microphone.microphone)

@@ -7,13 +7,15 @@ from earwitness.device.scan.changes import Scans
 from earwitness.report.device import write_device_report
 from earwitness.report.page import CaseDetails
 from earwitness.report.speaker import write_comparison, write_search, write_validations
+from earwitness.report.trace import write_traces
 from earwitness.speaker.compare import Comparison
 from earwitness.speaker.search.ranking import Search
 from earwitness.speaker.validate import Validations
+from earwitness.trace.history import Traces
 
 
 def write_report(
-    result: Comparison | Validations | Search | Identifications | Scans,
+    result: Comparison | Validations | Search | Identifications | Scans | Traces,
     path: PathLike,
     *,
     case: str = "",
@@ -30,6 +32,8 @@ def write_report(
             write_validations(result, path, details)
         case Search():
             write_search(result, path, details)
+        case Traces():
+            write_traces(result, path, details)
         case Identifications() | Scans():
             write_device_report(result, path, details)
         case _:
