@@ -1,0 +1,1 @@
+"""Where a recording came from, and what has been done to it."""
