@@ -11,7 +11,7 @@ from earwitness.base.types import Array, PathLike
 RATE = 16_000  # Hz; all analysis runs at this rate
 
 MAX_DURATION_S = 48 * 3600
-MIN_RATE_HZ = 2_000
+MIN_RATE_HZ = 400  # recordings of mains hum are kept at such rates
 MAX_RATE_HZ = 768_000
 MAX_CHANNELS = 32
 

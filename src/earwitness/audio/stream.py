@@ -18,6 +18,7 @@ from earwitness.audio.events import CHUNK_FRAMES, Chunk, Storage
 from earwitness.audio.formats.headerless import parse_format
 from earwitness.audio.meter import Meter
 from earwitness.audio.recording import RATE, Recording, Source, check_limits, decibels
+from earwitness.audio.structure import Structure, read_structure
 from earwitness.audio.timeline import LARGEST_SAMPLE, Timeline
 from earwitness.base.errors import AudioError, UsageError
 from earwitness.base.files import sha256
@@ -111,7 +112,15 @@ class Audio:
         if not isinstance(self.source, Path):
             return {}
         with survey.evidence(self.source, self.name) as file:
-            return survey.tags(file, self.format, self.track)
+            own = survey.tags(file, self.format, self.track)
+            return own | {key: text for key, text in read_structure(file, self.track).tags.items() if key not in own}
+
+    def structure(self) -> Structure:
+        """Return how the file is put together: its chunks or boxes, and this track's edit list."""
+        if not isinstance(self.source, Path):
+            return Structure()
+        with survey.evidence(self.source, self.name) as file:
+            return read_structure(file, self.track)
 
     def packets(self) -> Iterator[Packet]:
         """Yield the time and size of each stored packet of this track. An array has none."""

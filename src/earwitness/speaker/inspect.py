@@ -19,7 +19,7 @@ from earwitness.speaker.diarisation.voices import Voice, analyse, no_speech
 class Inspection(Facts):
     """A recording's facts and speech. `unfit` says why it could not be compared, if it could not.
 
-    The facts are those of the first of `tracks_read`; `damage` and the speech cover them all.
+    The facts and the `tags` are those of the first of `tracks_read`; `damage` and the speech cover them all.
     """
 
     channel_use: str
@@ -31,12 +31,14 @@ class Inspection(Facts):
     enhanced: bool
     tracks_read: tuple[Track, ...]
     models: Mapping[str, str]
+    tags: Mapping[str, str]
 
 
 def inspect(recording: Source | Exhibit, *, job: Job | None = None) -> Inspection:
     """Describe a recording. Raises `AudioError` only if it cannot be read."""
     with running(job), single_threaded():
-        analysis, parts = analyse(Passages(Reader(as_exhibit(recording))), None)
+        reader = Reader(as_exhibit(recording))
+        analysis, parts = analyse(Passages(reader), None)
     shortfalls = [part.sample.shortfall for part in parts] or [no_speech(analysis).cause]
     conditions = analysis.conditions
     return Inspection(
@@ -50,4 +52,5 @@ def inspect(recording: Source | Exhibit, *, job: Job | None = None) -> Inspectio
         enhanced=analysis.enhanced,
         tracks_read=analysis.tracks_read,
         models=analysis.models,
+        tags=reader.audio(analysis.facts.track).tags(),
     )

@@ -84,6 +84,7 @@ class Trace:
     tags: Mapping[str, str] = field(default_factory=dict)
     hum: HumTrack | None = None
     levels_db: Array | None = field(default=None, repr=False, metadata=PRIVATE)
+    models: Mapping[str, str] = field(default_factory=dict, metadata=PRIVATE)
 
     @property
     def edits(self) -> list[Finding]:
@@ -106,7 +107,10 @@ class Trace:
 
 @dataclass(frozen=True, eq=False)
 class Traces:
-    """The answers, in the order of the recordings. `mains` gives the SHA-256 of each file of the reference."""
+    """The answers, in the order of the recordings.
+
+    `mains` and `models` give the SHA-256 of each file of the reference, and of each network.
+    """
 
     results: Sequence[Trace]
     mains: Mapping[str, str] = field(default_factory=dict)

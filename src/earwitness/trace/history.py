@@ -1,20 +1,32 @@
 """Run every check on each recording, and put the findings on one timeline."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import call
+from typing import Any
 
 from earwitness.audio.recording import Source
+from earwitness.audio.stream import Facts
+from earwitness.base.errors import AudioError
 from earwitness.base.jobs import Job, running
 from earwitness.base.types import PathLike
-from earwitness.base.workers import Workers
+from earwitness.base.workers import Workers, threaded
 from earwitness.device.reading import Sources, device_exhibit, each_recording
-from earwitness.device.scan.changes import scan_device
+from earwitness.device.scan.changes import Change, Scan, scan_device
 from earwitness.exhibit.mono import Mono
+from earwitness.exhibit.reading import SILENT_DBFS
 from earwitness.exhibit.selection import Exhibit, as_exhibit
+from earwitness.models.file import shipped_model
+from earwitness.trace.examine import examine_sound
 from earwitness.trace.findings import Check, finding
 from earwitness.trace.findings import Trace as Trace
 from earwitness.trace.findings import Traces as Traces
+from earwitness.trace.mains.reference import Reference, read_reference
+from earwitness.trace.origin.account import origin_findings
 from earwitness.trace.signs import Sign
+
+SYNTHETIC = Check("synthetic speech", False, "it is not tested")
 
 
 def trace_recording(
@@ -30,7 +42,8 @@ def trace_recording(
 ) -> Traces:
     """Look for signs of origin and of editing in a file, a folder, an array, an `Exhibit`, or a list of those.
 
-    Each recording is examined whole, whatever times or voice an `Exhibit` chooses.
+    Each recording is examined whole, whatever times or voice an `Exhibit` chooses. `mains` is a record of the grid to
+    date the hum against: a table of time and frequency, a folder of such tables, or a recording from a socket.
     """
 
     def whole(source: Source | Exhibit) -> Exhibit:
@@ -38,20 +51,48 @@ def trace_recording(
 
     with running(job):
         where = Workers(workers, scheduler)
-        return Traces(
-            each_recording(partial(_trace), Trace, recordings, choose=whole, workers=where, description="Tracing")
-        )
+        reference = None if mains is None else read_reference(mains)
+        task = partial(_trace, reference)
+        results = each_recording(task, Trace, recordings, choose=whole, workers=where, description="Tracing")
+    models = {name: digest for one in results for name, digest in one.models.items()}
+    return Traces(results, reference.files if reference else {}, models)
 
 
-def _trace(threads: int, mono: Mono) -> Trace:
+def _trace(reference: Reference | None, threads: int, mono: Mono) -> Trace:
     audio = mono.reader.audio(mono.track)
-    facts = audio.facts
-    found = [finding(Sign.FORMAT, f"{facts.codec} in {facts.container}, {facts.sample_rate} Hz")]
-    found += [finding(Sign.DAMAGE, each.detail, each.start_s, each.end_s) for each in facts.damage]
-    scan = scan_device(replace(mono.reader.exhibit, track=mono.track), workers=threads).results[0]
-    found += [finding(Sign.MICROPHONE, "the colour of the sound changes", each.time_s) for each in scan.changes]
-    checks = [
-        Check("changes of microphone", not scan.problem, scan.problem),
-        Check("synthetic speech", False, "it is not tested"),
+    exhibit = replace(mono.reader.exhibit, track=mono.track)
+    tasks: list[Callable[[], Any]] = [
+        partial(examine_sound, audio, reference),
+        partial(scan_device, exhibit, workers=max(threads - 1, 1)),
     ]
-    return Trace(facts.file, "", facts, found, checks, audio.tags())
+    sound, scans = threaded(call, tasks, 2) if threads > 1 else map(call, tasks)
+    facts, tags, scan = audio.facts, audio.tags(), scans.results[0]
+    if facts.peak_dbfs <= SILENT_DBFS and facts.track < facts.tracks and not mono.reader.exhibit.track:
+        raise AudioError(facts.file, "is silent")  # so the next track is examined
+    coded_earlier = any(each.sign is Sign.FRAME_GRID for each in sound.findings)
+    found = [*origin_findings(facts, tags, audio.structure(), coded_earlier=coded_earlier), *sound.findings]
+    found += [finding(Sign.MICROPHONE, _change(each), each.time_s) for each in scan.changes]
+    found.sort(key=lambda each: -1 if each.start_s is None else each.start_s)
+    checks = [*_checks_of_file(facts), *sound.checks, _check_of_microphone(scan), SYNTHETIC]
+    models = {name.replace("_", " "): digest for name, digest in vars(scans).items() if isinstance(digest, str)}
+    models["speech detector"] = shipped_model("presence", "presence").sha256
+    return Trace(facts.file, "", facts, found, checks, tags, sound.hum, sound.levels_db, models)
+
+
+def _change(change: Change) -> str:
+    talker = ", and the voice seems to change too" if change.new_talker else ""
+    return f"the sound changes as it does with another microphone (strength {change.strength:.2f} of 1){talker}"
+
+
+def _check_of_microphone(scan: Scan) -> Check:
+    name = "changes of microphone"
+    if scan.problem:
+        return Check(name, False, f"the recording {scan.problem}")
+    return Check(name, True, f"inconclusive: {scan.reason}" if scan.reason else "")
+
+
+def _checks_of_file(facts: Facts) -> Iterator[Check]:
+    is_file = facts.container != "array"
+    yield Check("tags, structure and damage", is_file, "" if is_file else "samples in memory have none")
+    if facts.tracks > 1:
+        yield Check("signs in the other audio tracks", False, "one track is examined at a time (--track)")

@@ -33,6 +33,8 @@ class Sign(StrEnum):
     BAND_LIMIT = "band_limit"
     GRID_JUMP = "grid_jump"
     PHASE_JUMP = "phase_jump"
+    JOIN = "join"
+    EDIT_LIST = "edit_list"
     SILENCE = "silence"
     BACKGROUND_STEP = "background_step"
     COPY = "copy"
@@ -79,6 +81,8 @@ SIGNS = {
     Sign.PHASE_JUMP: About(
         Kind.CUT, "A paused recorder, dropped samples, a moved microphone, or an appliance that switches.", UNMEASURED
     ),
+    Sign.JOIN: About(Kind.CUT, "A stream that was saved in pieces, or a recorder that was paused.", UNMEASURED),
+    Sign.EDIT_LIST: About(Kind.CUT, "A recording that was shortened openly in a player or a phone.", UNMEASURED),
     Sign.SILENCE: About(Kind.CUT, "A mute button, lost packets, or a recorder that fell behind.", UNMEASURED),
     Sign.BACKGROUND_STEP: About(
         Kind.CUT, "A machine that starts or stops, a door, or a change of gain or of noise suppression.", UNMEASURED

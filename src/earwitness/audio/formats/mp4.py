@@ -23,11 +23,11 @@ WRONG_SIZE = Mark(DamageKind.WRONG_HEADER, "the size of a box does not agree wit
 
 def part(file: File, start: int, limit: int, rate: int | None) -> Part:
     """Survey an MP4 file. `rate` is the user's statement of it, for a file that has lost its index."""
-    boxes = _boxes(file, start, file.size)
+    boxes = boxes_in(file, start, file.size)
     end = boxes[-1][2]
     if not (end == file.size and b"moov" in [name for name, _, _ in boxes]):
         limit = file.find(NEXT_FILE, start + 8, file.size if end > limit else limit)
-        boxes = _boxes(file, start, limit)
+        boxes = boxes_in(file, start, limit)
     else:
         limit = end
     patches: dict[int, bytes] = {}
@@ -40,7 +40,7 @@ def part(file: File, start: int, limit: int, rate: int | None) -> Part:
             break
         is_long = file.number(place, 4) == 1
         patches[place + 8 * is_long] = min(index - place, (1 << 32) - 1).to_bytes(8 if is_long else 4)
-        if not (rest := _boxes(file, index, limit)):
+        if not (rest := boxes_in(file, index, limit)):
             break
         boxes += rest
     marks = (WRONG_SIZE,) * bool(patches) + (cut_off(),) * (end > limit and name != b"free")
@@ -63,7 +63,7 @@ def part(file: File, start: int, limit: int, rate: int | None) -> Part:
     return replace(whole, end=limit, marks=(cut_off(),), read=read)
 
 
-def _boxes(file: File, place: int, limit: int) -> list[tuple[bytes, int, int]]:
+def boxes_in(file: File, place: int, limit: int) -> list[tuple[bytes, int, int]]:
     """List the name, start and declared end of each box, up to the next file."""
     boxes: list[tuple[bytes, int, int]] = []
     while place + 8 <= limit and NAME.fullmatch(name := file.read(place + 4, 4)):
