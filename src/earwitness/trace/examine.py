@@ -15,7 +15,7 @@ from earwitness.trace.copies.agreement import copy_findings
 from earwitness.trace.findings import Check, Finding, HumTrack
 from earwitness.trace.mains.examine import examine_mains
 from earwitness.trace.mains.reference import Reference
-from earwitness.trace.signs import Kind, Sign
+from earwitness.trace.signs import Kind, Sign, Topic
 from earwitness.trace.sweep import LOWEST_CODED_HZ, sweep
 
 PICTURE_STEPS = 1_500
@@ -37,7 +37,7 @@ def examine_sound(audio: Audio, reference: Reference | None) -> Examined:
     swept = sweep(audio)
     facts = audio.facts
     if facts.peak_dbfs <= SILENT_DBFS:
-        return Examined([], [Check("signs in the sound", False, "the track is silent")], None, swept.levels_db[:0])
+        return Examined([], [Check(Topic.SOUND, False, "the track is silent")], None, swept.levels_db[:0])
     found = [
         *band.band_findings(swept.power, facts),
         *grid_findings(swept.grids, facts),
@@ -58,11 +58,11 @@ def _checks(facts: Facts, signs: set[Sign]) -> Iterator[Check]:
     too_low = f"a rate of {facts.sample_rate} Hz is too low"
     has_grid = bool(signs & {Sign.FRAME_GRID, Sign.GRID_JUMP})
     obstacles = {
-        "earlier MP3, AAC or Vorbis coding, and limits of the band": too_low * (facts.sample_rate < LOWEST_CODED_HZ),
-        "earlier Opus or telephone coding": "those codecs leave no frame grid that can be measured here",
-        "jumps in a frame grid": "no earlier MP3, AAC or Vorbis coding was found" * (not has_grid),
-        "digital silence": "the recording falls silent by itself" * (Sign.GATING in signs),
-        "steps in the background": f"it needs {SHORTEST_STEP_S:.0f} s of sound" * (facts.duration_s < SHORTEST_STEP_S),
-        "copied speech": too_low * (facts.sample_rate < LOWEST_SPEECH_HZ),
+        Topic.CODING: too_low * (facts.sample_rate < LOWEST_CODED_HZ),
+        Topic.OTHER_CODING: "those codecs leave no frame grid that can be measured here",
+        Topic.GRID_JUMPS: "no earlier MP3, AAC or Vorbis coding was found" * (not has_grid),
+        Topic.SILENCE: "the recording falls silent by itself" * (Sign.GATING in signs),
+        Topic.STEPS: f"it needs {SHORTEST_STEP_S:.0f} s of sound" * (facts.duration_s < SHORTEST_STEP_S),
+        Topic.COPIES: too_low * (facts.sample_rate < LOWEST_SPEECH_HZ),
     }
     return (Check(name, not obstacle, obstacle) for name, obstacle in obstacles.items())

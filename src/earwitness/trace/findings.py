@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from earwitness.audio.stream import Facts
 from earwitness.base.records import PRIVATE
 from earwitness.base.types import Array
-from earwitness.trace.signs import SIGNS, Kind, Sign
+from earwitness.trace.signs import SIGNS, Kind, Sign, Topic, on_untouched
 
 EDITS = (Kind.CUT, Kind.COPY, Kind.MICROPHONE)
 CAUTION = "Finding no sign of editing does not show that a recording is unedited."
@@ -45,14 +45,14 @@ def finding(
     times = (start_s, start_s if end_s is None else end_s, other_s, reference_s)
     start_s, end_s, other_s, reference_s = (None if each is None else round(float(each), 2) for each in times)
     about = SIGNS[sign]
-    return Finding(about.kind, sign, start_s, end_s, detail, about.innocent, about.on_untouched, other_s, reference_s)
+    return Finding(about.kind, sign, start_s, end_s, detail, about.innocent, on_untouched(sign), other_s, reference_s)
 
 
 @dataclass(frozen=True)
 class Check:
     """Something that `trace` looks for. Where it could not, `done` is false; `note` gives the reason or a limit."""
 
-    name: str
+    name: Topic
     done: bool = True
     note: str = ""
 

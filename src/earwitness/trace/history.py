@@ -24,9 +24,9 @@ from earwitness.trace.findings import Trace as Trace
 from earwitness.trace.findings import Traces as Traces
 from earwitness.trace.mains.reference import Reference, read_reference
 from earwitness.trace.origin.account import origin_findings
-from earwitness.trace.signs import Sign
+from earwitness.trace.signs import Sign, Topic
 
-SYNTHETIC = Check("synthetic speech", False, "it is not tested")
+SYNTHETIC = Check(Topic.SYNTHETIC, False, "it is not tested")
 
 
 def trace_recording(
@@ -85,14 +85,13 @@ def _change(change: Change) -> str:
 
 
 def _check_of_microphone(scan: Scan) -> Check:
-    name = "changes of microphone"
     if scan.problem:
-        return Check(name, False, f"the recording {scan.problem}")
-    return Check(name, True, f"inconclusive: {scan.reason}" if scan.reason else "")
+        return Check(Topic.MICROPHONE, False, f"the recording {scan.problem}")
+    return Check(Topic.MICROPHONE, True, f"inconclusive: {scan.reason}" if scan.reason else "")
 
 
 def _checks_of_file(facts: Facts) -> Iterator[Check]:
     is_file = facts.container != "array"
-    yield Check("tags, structure and damage", is_file, "" if is_file else "samples in memory have none")
+    yield Check(Topic.FILE, is_file, "" if is_file else "samples in memory have none")
     if facts.tracks > 1:
-        yield Check("signs in the other audio tracks", False, "one track is examined at a time (--track)")
+        yield Check(Topic.OTHER_TRACKS, False, "one track is examined at a time (--track)")

@@ -15,7 +15,7 @@ from scipy.linalg import solve_triangular
 from earwitness.base.jobs import checkpoint
 from earwitness.base.types import Array
 from earwitness.features.spectrum import frames
-from earwitness.trace.mains.hum import FRAMES, SPAN, STEP, Hum
+from earwitness.trace.mains.hum import FRAMES, LOW, SPAN, STEP, Hum
 from earwitness.trace.mains.phase import block_phases
 from earwitness.trace.mains.reference import Reference
 
@@ -26,9 +26,9 @@ PROPOSALS, APART_S = 100, 20  # places that are judged, and the least time betwe
 SHIFTS_S = np.arange(-4, 4.01, 0.25)  # from a proposed place
 OVERHANG_S = 10  # by which a piece may reach beyond an end of the reference
 CLOCK = 100e-6  # the standard deviation of a recorder's rate
-REFERENCE_HZ = 0.0004  # the standard deviation of the error in a block's frequency, where a row comes every second
+REFERENCE_HZ = 0.0005  # the standard deviation of a block's frequency, from the room and a table of a row a second
 MOST_TERM = 16.0  # of one block in the misfit: a knock on the microphone spoils no more than that
-MOST_MISFIT = 2.0  # for each block; 1 is what noise alone gives
+MOST_MISFIT = 3.0  # for each block; 1 is what noise alone gives
 LEAST_RATIO, LEAST_MARGIN = 2.5, 40.0  # by which the next best place must fit worse: in ratio, and in total
 DECOYS_BELOW_S = 2 * 86_400  # a shorter reference also competes with itself, mirrored in time and in frequency
 
@@ -53,29 +53,43 @@ class Fit:
         return self.misfit <= MOST_MISFIT and self.rival >= LEAST_RATIO * max(self.misfit, 1) and margin >= LEAST_MARGIN
 
 
-def fits(hum: Hum, reference: Reference, breaks_s: Sequence[float] = ()) -> Iterator[list[Fit]]:
-    """Yield the attempts on each long enough stretch between breaks. They end with the first that is unique."""
-    heard = hum.times_s[hum.heard]
-    if not len(heard):
-        return
-    first, last = heard[0] - SPAN / FRAMES / 2, heard[-1] + SPAN / FRAMES / 2
-    edges = [first - 1, *(each for each in sorted(breaks_s) if first < each < last), last + 1]
-    stretches = [(start + 1, end - 1) for start, end in pairwise(edges) if end - start - 2 >= SHORTEST_S]
-    for start_s, end_s in sorted(sorted(stretches, key=lambda each: each[0] - each[1])[:MOST_PIECES]):
-        attempts = []
-        for piece in _pieces(start_s, end_s):
-            attempts.append(_fit(hum, reference, *piece))
-            if attempts[-1].is_unique:
-                break
-        yield attempts
+def fits(hum: Hum, reference: Reference, breaks_s: Sequence[float] = ()) -> Iterator[Fit]:
+    """Yield, in order, the best place for each piece of the hum.
+
+    A piece that fails is tried in halves, which get past a cut that went unseen, or a gap in the reference.
+    """
+    for start_s, end_s in _pieces(hum, breaks_s):
+        whole = _best_fit(hum, reference, start_s, end_s)
+        if whole.is_unique or end_s - start_s < 4 * SHORTEST_S:
+            yield whole
+        else:
+            yield from (_best_fit(hum, reference, *half) for half in pairwise(np.linspace(start_s, end_s, 3).tolist()))
 
 
-def _pieces(start_s: float, end_s: float) -> list[tuple[float, float]]:
-    """Try the whole first. Its halves get past a cut that went unseen, or a gap in the reference."""
-    length_s = float(min(end_s - start_s, LONGEST_S))
-    starts = np.linspace(start_s, end_s - length_s, min(round((end_s - start_s) / length_s), MOST_PIECES))
-    halves = [(start_s, start_s + length_s / 2), (end_s - length_s / 2, end_s)] * (length_s >= 4 * SHORTEST_S)
-    return [*((float(each), float(each) + length_s) for each in starts), *halves]
+def _pieces(hum: Hum, breaks_s: Sequence[float]) -> list[tuple[float, float]]:
+    """Cut the hum at the breaks, where it is lost for long, and where it is long. Keep the longest pieces."""
+    heard, half_s = hum.times_s[hum.heard], SPAN / FRAMES / 2
+    pieces: list[tuple[float, float]] = []
+    for run in np.split(heard, 1 + np.flatnonzero(np.diff(heard) > SHORTEST_S)):
+        first, last = run[0] - half_s, run[-1] + half_s
+        for start, end in pairwise([first - 1, *(each for each in sorted(breaks_s) if first < each < last), last + 1]):
+            if (length_s := end - start - 2) >= SHORTEST_S:
+                pieces += pairwise(np.linspace(start + 1, end - 1, 2 + int(length_s / LONGEST_S)).tolist())
+    pieces.sort(key=lambda each: each[0] - each[1])
+    long = sorted(each for each in pieces if each[1] - each[0] >= LONGEST_S / 2)
+    if len(long) > MOST_PIECES:  # spread over the recording
+        return [long[index] for index in np.linspace(0, len(long) - 1, MOST_PIECES).astype(int)]
+    return sorted(pieces[:MOST_PIECES])
+
+
+def _best_fit(hum: Hum, reference: Reference, start_s: float, end_s: float) -> Fit:
+    """Try all harmonics, and then only the low even ones, which a motor or a tone seldom imitates."""
+    fit = _fit(hum, reference, start_s, end_s)
+    core = (hum.harmonics % 2 == 0) & (hum.harmonics <= LOW)
+    if fit.is_unique or core.all() or not core.any():
+        return fit
+    again = _fit(hum.only(core), reference, start_s, end_s)
+    return again if again.is_unique else fit
 
 
 def _fit(hum: Hum, reference: Reference, start_s: float, end_s: float) -> Fit:

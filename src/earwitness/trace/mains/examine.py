@@ -1,8 +1,9 @@
 """What the hum says of a recording: that it is there, where it was cut, and when it was made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,14 +11,13 @@ from earwitness.base.types import Array
 from earwitness.trace.findings import Check, Finding, HumTrack, finding
 from earwitness.trace.mains import dating
 from earwitness.trace.mains.dating import Fit
-from earwitness.trace.mains.hum import FRAMES, SHORTEST_S, SPAN, Hum, find_hum
+from earwitness.trace.mains.hum import FRAMES, SHORTEST_S, SPAN, Hum, find_hums
 from earwitness.trace.mains.phase import jump_findings
 from earwitness.trace.mains.reference import Reference
 from earwitness.trace.narrowband import RATE, Narrowband
-from earwitness.trace.signs import Sign
+from earwitness.trace.signs import Sign, Topic
 
-JUMPS, DATE = "jumps in the phase of mains hum", "the date, by mains hum"
-SAME_START_S = 1.5  # pieces that agree so well on the start of the file have one date
+SAME_START_S = 2.0  # pieces that agree so well on the start of the file have one date
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,25 +31,30 @@ class Mains:
 
 def examine_mains(sound: Narrowband, band_hz: float, reference: Reference | None, cuts_s: Sequence[float]) -> Mains:
     """Track the hum, look for jumps, and date each stretch between those and the `cuts_s` that other checks found."""
-    hum = find_hum(sound, band_hz, reference.nominal_hz if reference else None)
-    if hum is None or not hum.heard.any():
+    hums = find_hums(sound, band_hz)
+    if not hums:
         note = f"it needs {SHORTEST_S} s of sound" if sound.size < SHORTEST_S * RATE else "no hum was found"
-        return Mains([], [Check(JUMPS, False, note), Check(DATE, False, note)])
+        return Mains([], [Check(Topic.PHASE_JUMPS, False, note), Check(Topic.DATE, False, note)])
+    hum = next((each for each in hums if reference and each.nominal_hz == reference.nominal_hz), hums[0])
+    others = [each for each in hums if each is not hum]
     jumps = jump_findings(hum)
-    attempts: list[list[Fit]] = []
+    attempts: list[Fit] = []
+    breaks_s = [*cuts_s, *(each.start_s or 0 for each in jumps)]
     if reference is None:
-        check = Check(DATE, False, "no record of the grid was given (--mains)")
+        check = Check(Topic.DATE, False, "no record of the grid was given (--mains)")
     elif reference.nominal_hz != hum.nominal_hz:
-        check = Check(DATE, False, f"the hum is at {hum.nominal_hz} Hz and the reference at {reference.nominal_hz} Hz")
+        check = Check(
+            Topic.DATE, False, f"the hum is at {hum.nominal_hz} Hz and the reference at {reference.nominal_hz} Hz"
+        )
     else:
-        attempts = [*dating.fits(hum, reference, [*cuts_s, *(each.start_s or 0 for each in jumps)])]
+        attempts = [*dating.fits(hum, reference, breaks_s)]
         check = _date_check(attempts)
-    dated = [each[-1] for each in attempts if each[-1].is_unique]
-    dates = [_date(fit, before, reference) for before, fit in zip([None, *dated], dated, strict=False) if reference]
+    dated = _merged([fit for fit in attempts if fit.is_unique])
+    dates = [*(_date(fit, reference) for fit in dated if reference), *map(_skip, dated, dated[1:])]
     hertz = np.where(hum.heard, hum.nominal_hz + hum.deviation_hz, np.nan).round(4)
     expected = _expected_hz(hum, dated, reference) if dated and reference else None
     track = HumTrack(hum.nominal_hz, tuple(hum.harmonics.tolist()), hum.times_s, hertz, expected)
-    return Mains([_presence(hum), *jumps, *dates], [Check(JUMPS), check], track)
+    return Mains([*map(_presence, [hum, *others]), *jumps, *dates], [Check(Topic.PHASE_JUMPS), check], track)
 
 
 def _presence(hum: Hum) -> Finding:
@@ -63,17 +68,34 @@ def _presence(hum: Hum) -> Finding:
     return finding(Sign.HUM, detail, max(times_s[0] - half_s, 0), times_s[-1] + half_s)
 
 
-def _date_check(attempts: list[list[Fit]]) -> Check:
+def _date_check(attempts: list[Fit]) -> Check:
     if not attempts:
-        return Check(DATE, False, f"it needs {dating.SHORTEST_S} s of unbroken hum")
-    if any(each[-1].is_unique for each in attempts):
-        return Check(DATE)
-    if any(fit.misfit <= dating.MOST_MISFIT for each in attempts for fit in each):
-        return Check(DATE, True, "no date is given: the hum is too weak or too short to single out one time")
-    return Check(DATE, True, "no time in the reference fits")
+        return Check(Topic.DATE, False, f"it needs {dating.SHORTEST_S} s of unbroken hum")
+    if any(fit.is_unique for fit in attempts):
+        return Check(Topic.DATE)
+    if any(fit.misfit <= dating.MOST_MISFIT for fit in attempts):
+        return Check(Topic.DATE, True, "no date is given: the hum is too weak or too short to single out one time")
+    return Check(Topic.DATE, True, "no time in the reference fits")
 
 
-def _date(fit: Fit, before: Fit | None, reference: Reference) -> Finding:
+def _merged(dated: list[Fit]) -> list[Fit]:
+    """Join the pieces that agree on when the file starts, as far as a recorder's clock allows."""
+    merged = dated[:1]
+    for before, fit in pairwise(dated):
+        if abs(fit.offset_s - before.offset_s) <= SAME_START_S + 2 * dating.CLOCK * (fit.end_s - before.start_s):
+            merged[-1] = replace(merged[-1], end_s=fit.end_s)
+        else:
+            merged.append(fit)
+    return merged
+
+
+def _skip(before: Fit, after: Fit) -> Finding:
+    skipped_s = after.offset_s - before.offset_s
+    change = f"{skipped_s:.0f} s are missing here" if skipped_s > 0 else f"time goes back by {-skipped_s:.0f} s here"
+    return finding(Sign.TIME_JUMP, f"by the dates of the hum on either side, {change}", before.end_s, after.start_s)
+
+
+def _date(fit: Fit, reference: Reference) -> Finding:
     second = reference.first_s + fit.offset_s
     when = f"second {second:.1f} of the reference"
     if reference.begins:
@@ -82,9 +104,6 @@ def _date(fit: Fit, before: Fit | None, reference: Reference) -> Finding:
         f"by this stretch of hum, the file starts at {when}. Its misfit is {fit.misfit:.1f}, where noise alone gives "
         f"about 1; the next best time in {_span(len(reference.deviation_hz))} of reference has {fit.rival:.1f}"
     )
-    if before and abs(skipped_s := fit.offset_s - before.offset_s) > SAME_START_S:
-        change = "are missing since" if skipped_s > 0 else "earlier is where it belongs, counted from"
-        detail += f". {abs(skipped_s):.0f} s {change} the stretch before"
     return finding(Sign.DATE, detail, max(fit.start_s, 0), fit.end_s, reference_s=second)
 
 

@@ -1,7 +1,8 @@
 """The hum's harmonics as slow complex signals, and the grid frequency that they follow together."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,6 +11,7 @@ from scipy import fft
 from earwitness.base.jobs import checkpoint
 from earwitness.base.types import Array
 from earwitness.features.spectrum import frames
+from earwitness.trace.mains.track import DEVIATIONS_HZ, best_track
 from earwitness.trace.narrowband import PAGE, RATE, Narrowband
 
 NOMINALS_HZ = (50, 60)
@@ -18,10 +20,13 @@ FRAMES = 10  # to a second: each harmonic then turns a whole number of times fro
 SIZE = 2 * RATE // FRAMES  # so bins lie 5 Hz apart
 NEIGHBOURS = np.array([-4, -3, -2, 2, 3, 4])  # bins that measure the noise at a harmonic
 SPAN, STEP = 8 * FRAMES, 2 * FRAMES  # frames to one estimate of frequency, and from one to the next
-DEVIATIONS_HZ = np.linspace(-0.5, 0.5, 401)
 PROBES_HZ = np.array([-3.4, -2.7, -2.1, -1.5, 1.5, 2.1, 2.7, 3.4])  # from a harmonic, where there is only noise
-MOVES = np.arange(-12, 13)  # of the track from one estimate to the next, in steps of the deviations
-MOVE_COSTS, LEAP_COST = 3 * np.log1p(np.square(MOVES / 1.5)), 40.0
+TRIMMED_MEAN, BURST = 0.65, 1.3  # of noise of power 1 without its extremes, and the rise from which noise is a burst
+LOW = 6  # the highest of the harmonics that transformers and lamps give most
+KNEE = 6.0  # power over noise from which a harmonic first counts ever less, so that no tone captures the track
+MOST_RATIO = 20.0  # of one estimate, in a harmonic's mean power over noise
+BESIDE_HZ, PEAK = 0.2, 1.5  # a harmonic is this many times stronger than what lies beside it
+LONE_HZ = 0.1
 SHORTEST_S = 15
 CHUNK = 128  # estimates at a time
 
@@ -49,6 +54,11 @@ class Hum:
         heard: Array = self.strength >= 2 + np.sqrt(len(self.harmonics))
         return heard
 
+    def only(self, chosen: Array) -> "Hum":
+        """Keep some of the harmonics, on the same track."""
+        signals, weights = self.signals[:, chosen], self.weights[:, chosen]
+        return replace(self, harmonics=self.harmonics[chosen], signals=signals, weights=weights)
+
     def unwound(self, deviation_hz: Array, start: int, end: int) -> tuple[Array, Array]:
         """Return the phase that a track of frequency gives some frames, and their signals with it taken out."""
         times_s = np.arange(start, min(end, len(self.signals))) / FRAMES
@@ -56,29 +66,38 @@ class Hum:
         return phase, self.signals[start:end] * np.exp(-1j * np.outer(phase, self.harmonics))
 
 
-def find_hum(sound: Narrowband, band_hz: float, preferred_hz: int | None = None) -> Hum | None:
-    """Return the stronger hum at 50 or 60 Hz. Where they share their harmonics, `preferred_hz` decides."""
+def find_hums(sound: Narrowband, band_hz: float) -> list[Hum]:
+    """Return the hum at 50 Hz and that at 60 Hz, as far as they are there, the stronger first."""
     if sound.size < SHORTEST_S * RATE:
-        return None
+        return []
     harmonics = {each: HARMONICS[HARMONICS * each + 20 < max(band_hz, 100)] for each in NOMINALS_HZ}
     bins = np.concatenate([harmonics[each] * each * SIZE // RATE for each in NOMINALS_HZ])
-    count = sound.size * FRAMES // RATE
+    count, page = sound.size * FRAMES // RATE, PAGE * FRAMES // RATE
     signals, weights = np.empty((count, len(bins)), np.complex64), np.empty((count, len(bins)), np.float32)
-    for start in range(0, count, page := PAGE * FRAMES // RATE):
-        signals[start : start + page], weights[start : start + page] = _baseband(
-            sound, start, min(page, count - start), bins
-        )
-    split = [len(harmonics[NOMINALS_HZ[0]])]
-    parts = zip(NOMINALS_HZ, np.split(signals, split, axis=1), np.split(weights, split, axis=1), strict=True)
-    found = [hum for nominal, *part in parts if (hum := _tracked(nominal, harmonics[nominal], *part))]
-    return max(found, key=lambda hum: np.median(hum.strength) * (1 + (hum.nominal_hz == preferred_hz)), default=None)
+    for start in range(0, count, page):
+        part = slice(start, min(start + page, count))
+        signals[part], weights[part] = _baseband(sound, part, bins)
+    split = len(harmonics[NOMINALS_HZ[0]])
+    parts = zip(NOMINALS_HZ, (slice(split), slice(split, None)), strict=True)
+    tracked = (_tracked(each, harmonics[each], signals[:, own], weights[:, own]) for each, own in parts)
+    found = sorted(filter(None, tracked), key=lambda hum: (not _unshared(hum).any(), -np.median(hum.strength)))
+    if len(found) > 1:  # the weaker must stand without the harmonics that the stronger may have caused
+        weaker = found.pop()
+        rest = weaker.only(_unshared(weaker))
+        if len(rest.harmonics) and (hum := _tracked(rest.nominal_hz, rest.harmonics, rest.signals, rest.weights)):
+            found.append(hum)
+    return found
 
 
-def _baseband(sound: Narrowband, first: int, count: int, bins: Array) -> tuple[Array, Array]:
+def _unshared(hum: Hum) -> Array:
+    unshared: Array = hum.harmonics * hum.nominal_hz % math.lcm(*NOMINALS_HZ) > 0
+    return unshared
+
+
+def _baseband(sound: Narrowband, part: slice, bins: Array) -> tuple[Array, Array]:
     """Return the signals and the weights of some frames. Frame n is centred on n / 10 s."""
     checkpoint()
-    start = (first - 1) * SIZE // 2
-    framed = frames(sound.read(start, start + (count + 1) * SIZE // 2), SIZE, SIZE // 2)
+    framed = frames(sound.read((part.start - 1) * SIZE // 2, part.stop * SIZE // 2), SIZE, SIZE // 2)
     spectra = fft.rfft(framed * np.hanning(SIZE + 1)[:-1].astype(np.float32))[:, : bins.max() + 5]
     power = np.square(np.abs(spectra))
     noise = power[:, bins[:, None] + NEIGHBOURS].mean(2)
@@ -94,35 +113,50 @@ def _baseband(sound: Narrowband, first: int, count: int, bins: Array) -> tuple[A
 
 def _tracked(nominal_hz: int, harmonics: Array, signals: Array, weights: Array) -> Hum | None:
     """Follow all harmonics alike, keep those that are strong along that track, and follow those by their strength."""
-    probes = np.tile(PROBES_HZ, (len(harmonics), 1))
-    noise = np.concatenate([*_powers(signals, weights, probes)], axis=1)
-    heard = noise.any((0, 2))
-    if np.count_nonzero(heard) < 3:
+    live = _normalise(signals, weights)
+    if np.count_nonzero(live) < 3:
         return None
-    scale = (np.median(noise[:, heard], axis=(1, 2)) / np.log(2)).astype(np.float32) + 1e-12
-    signals /= scale
-    weights /= scale
-    shares, chance = np.full(len(harmonics), 0.5, np.float32), 1 / np.sqrt(np.count_nonzero(heard))
-    for ceiling in (30, np.inf):
-        hertz = np.outer(harmonics, DEVIATIONS_HZ)
-        scores = np.concatenate(
-            [np.tensordot(shares, each.clip(max=ceiling), 1) for each in _powers(signals, weights, hertz)]
-        )
-        deviation_hz = _best_track(scores)
-        along = _powers_along(signals, weights, np.outer(deviation_hz, harmonics))
-        ratios = along[heard].clip(max=20).mean(0) - 1
-        usable = ratios > 0.4 + 8 * chance
-        if ratios[usable].sum() < 2 + 25 * chance or not _is_series(harmonics[usable], len(along) * STEP / FRAMES):
+    shares, chance = np.where(harmonics <= LOW, 0.6, 0.4).astype(np.float32), 1 / np.sqrt(np.count_nonzero(live))
+    for weigh in (lambda power: KNEE * np.log1p(power / KNEE), lambda power: power):
+        powers = _powers(signals, weights, np.outer(harmonics, DEVIATIONS_HZ))
+        deviation_hz = best_track(np.concatenate([np.tensordot(shares, weigh(each), 1) for each in powers]))
+        along, *beside = _powers_along(signals, weights, np.outer(deviation_hz, harmonics))
+        ratios = along[live].clip(max=MOST_RATIO).mean(0) - 1
+        usable = (ratios > 0.4 + 8 * chance) & (along.mean(0) > PEAK * np.max([each.mean(0) for each in beside], 0))
+        if ratios[usable].sum() < 2 + 25 * chance or not _is_series(harmonics[usable], deviation_hz):
             return None
         harmonics, signals, weights = harmonics[usable], signals[:, usable], weights[:, usable]
         shares = (ratios / (1 + ratios))[usable].astype(np.float32)
     times_s = (np.arange(len(along)) * STEP + (SPAN - 1) / 2) / FRAMES
-    return Hum(nominal_hz, harmonics, signals, weights, times_s, deviation_hz, (along[:, usable] - 1).sum(1))
+    strength = (along[:, usable] - 1).sum(1) * (np.abs(deviation_hz) < DEVIATIONS_HZ[-3])  # else it has left the range
+    hum = Hum(nominal_hz, harmonics, signals, weights, times_s, deviation_hz, strength)
+    return hum if hum.heard.any() else None
 
 
-def _is_series(harmonics: Array, seconds: float) -> bool:
-    """Any tone lies near some high harmonic, and in a short recording a few tones may seem to move together."""
-    return bool(harmonics[0] <= 6 or len(harmonics) >= (2 if seconds > 120 else 4))
+def _normalise(signals: Array, weights: Array) -> Array:
+    """Scale each harmonic, in place, by the noise just beside it. Return the estimates that hold any sound."""
+    probes = np.tile(PROBES_HZ, (signals.shape[1], 1))
+    noise = np.concatenate([*_powers(signals, weights, probes)], axis=1)
+    live: Array = noise.any((0, 2))
+    middles = np.arange(len(live)) * STEP + SPAN // 2
+    for index, own in enumerate(noise if live.any() else ()):
+        usual = np.median(own[live]) / np.log(2) + 1e-12
+        local = np.sort(own, 1)[:, 1:-2].mean(1) / TRIMMED_MEAN  # a tone on one or two probes is left out
+        local = frames(np.pad(local, 2, "edge"), 5, 1).mean(1) / BURST
+        scale = np.interp(np.arange(len(signals)), middles, local.clip(usual)).astype(np.float32)
+        signals[:, index] /= scale
+        weights[:, index] /= scale
+    return live
+
+
+def _is_series(harmonics: Array, deviation_hz: Array) -> bool:
+    """Any tone lies near some high harmonic, and in a short recording a few tones may seem to move together.
+
+    A motor runs a little below the grid's frequency, so a lone tone must lie close to it.
+    """
+    if len(harmonics) == 1:
+        return bool(harmonics[0] <= LOW and abs(np.median(deviation_hz)) < LONE_HZ)
+    return bool(harmonics[0] <= LOW or len(harmonics) >= (2 if len(deviation_hz) * STEP / FRAMES > 120 else 4))
 
 
 def _windows(signals: Array, weights: Array) -> Iterator[tuple[slice, Array]]:
@@ -144,32 +178,13 @@ def _powers(signals: Array, weights: Array, hertz: Array) -> Iterator[Array]:
 
 
 def _powers_along(signals: Array, weights: Array, hertz: Array) -> Array:
-    sums = [(spans * _waves(hertz[part])).sum(2) for part, spans in _windows(signals, weights)]
-    return np.square(np.abs(np.concatenate(sums)))
+    """Return the power on a track, just below it and just above it: (3, estimates, harmonics)."""
+    shifts = _waves(np.array([0, -BESIDE_HZ, BESIDE_HZ])).T
+    sums = [(spans * _waves(hertz[part])) @ shifts for part, spans in _windows(signals, weights)]
+    return np.moveaxis(np.square(np.abs(np.concatenate(sums))), 2, 0)
 
 
 def _waves(hertz: Array) -> Array:
     angles = (hertz[..., None] * (-2 * np.pi / FRAMES * np.arange(SPAN))).astype(np.float32)
     waves: Array = np.cos(angles) + 1j * np.sin(angles)
     return waves
-
-
-def _best_track(scores: Array) -> Array:
-    """Return the deviation along the likeliest path (Viterbi), refined between the steps by a parabola."""
-    count, reach = scores.shape[1], len(MOVES) // 2
-    padded, totals = np.full(count + 2 * reach, -np.inf), np.empty_like(scores)
-    around, last = sliding_window_view(padded, count), np.zeros(count)
-    for index, row in enumerate(scores):
-        padded[reach:-reach] = last
-        last = np.maximum((around - MOVE_COSTS[:, None]).max(0), -LEAP_COST) + row / 2  # spans overlap by half or more
-        last -= last.max()
-        totals[index] = last
-    costs = np.full(2 * count - 1, LEAP_COST)
-    costs[count - 1 + MOVES] = MOVE_COSTS
-    path = [int(last.argmax())]
-    for row in totals[-2::-1]:
-        path.append(int((row - costs[count - 1 - path[-1] :][:count]).argmax()))
-    steps = np.array(path[::-1]).clip(1, count - 2)
-    below, at, above = (scores[np.arange(len(steps)), steps + shift] for shift in (-1, 0, 1))
-    between = ((above - below) / 2 / np.maximum(2 * at - below - above, 1e-9)).clip(-0.5, 0.5)
-    return np.interp(steps + between, np.arange(count), DEVIATIONS_HZ)

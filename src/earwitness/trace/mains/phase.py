@@ -16,7 +16,8 @@ ERRORS_HZ = np.linspace(-0.012, 0.012, 9)  # of the smoothed track, which are al
 SMOOTHING = 11  # estimates in the median that keeps a jump out of the track
 LEAST_ODDS = 18.0  # natural log of the likelihood ratio of a jump
 LEAST_LOSS = 0.03  # the share of the hum's power that is lost by summing across the jump
-LEAST_FIT = 0.9  # the share that remains once one delay is allowed for
+LEAST_DELAY = 0.012  # cycles of the fundamental; sound takes that long for 8 cm
+LEAST_FIT, MOST_MISFIT = 0.97, 2.0  # the share that remains once one delay is allowed for, or else the log odds lost
 LEAST_STEADY = 0.85  # the share that each side keeps of what its own halves hold
 MOST_RATIO = 1.6  # of the hum's amplitudes on the two sides
 USUAL = 6.5  # times the log odds that the surrounding minute shows in its worst fifth
@@ -91,17 +92,19 @@ def _as_delay(harmonics: Array, signals: Array, weights: Array) -> tuple[int, fl
         return None
     delays = np.arange(720) / 720
     fits = _power(before + after * np.exp(-2j * np.pi * np.outer(delays, harmonics)), early + late)
-    sizes = [
-        (np.abs(side / total) * early * late / (early + late)) @ np.abs(before / early + 0j).clip(1e-20)
-        for side, total in ((before, early), (after, late))
-    ]
-    if fits.max() < LEAST_FIT * (sides.sum() - noise) or max(sizes) > MOST_RATIO * min(sizes):
+    unexplained = _power(np.abs(before) + np.abs(after), early + late) - fits.max()
+    if unexplained > max(len(harmonics) / 2 + MOST_MISFIT, (1 - LEAST_FIT) * fits.max()):
         return None
     first, second = before / early, after / late
+    counted = np.abs(first) * early * late / (early + late)
+    if not 1 / MOST_RATIO < np.abs(second) @ counted / (np.abs(first) @ counted + 1e-20) < MOST_RATIO:
+        return None
+    if min(delay := float(delays[fits.argmax()]), 1 - delay) < LEAST_DELAY:
+        return None
     gains = (2 * (signals * (first - second).conj()).real - weights * (np.abs(first) ** 2 - np.abs(second) ** 2)).sum(1)
     totals = gains.cumsum()
     likely = np.flatnonzero(totals >= totals.max() - 1)
-    return int(likely[0] + likely[-1] + 1) // 2, float(delays[fits.argmax()])
+    return int(likely[0] + likely[-1] + 1) // 2, delay
 
 
 def _turning(error_hz: float, harmonics: Array, count: int) -> Array:

@@ -11,7 +11,7 @@ from earwitness.audio.stream import Audio
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.files import sha256, walk
 from earwitness.base.types import Array, PathLike
-from earwitness.trace.mains.hum import FRAMES, NOMINALS_HZ, find_hum
+from earwitness.trace.mains.hum import FRAMES, NOMINALS_HZ, find_hums
 from earwitness.trace.mains.layout import MOST_DEVIATION_HZ
 from earwitness.trace.mains.phase import block_phases
 from earwitness.trace.mains.table import EPOCH, Table, is_table, read_tables
@@ -96,8 +96,9 @@ def _from_audio(path: Path) -> Reference:
     for block in audio.native_blocks():
         sound = sound or Narrowband(block.sample_rate)
         sound.add(block.samples[:, block.samples.var(0).argmax()])
-    if not sound or not (hum := find_hum(sound.finish(), audio.facts.sample_rate / 2)):
+    if not sound or not (hums := find_hums(sound.finish(), audio.facts.sample_rate / 2)):
         raise AudioError(str(path), "holds no mains hum to serve as a reference")
+    hum = hums[0]
     # Blocks of a second that are centred on whole seconds give the turn of phase within each second.
     hours = range(FRAMES // 2, len(hum.signals) - 2 * FRAMES, 3_600 * FRAMES)
     turns = [np.diff(block_phases(hum, start, start + 3_601 * FRAMES, FRAMES)[0]) for start in hours]
