@@ -10,9 +10,11 @@ demo: .venv/base
 	$(BIN)/earwitness device train demo/devices/phones --out demo/phones.model
 	$(BIN)/earwitness device identify demo/devices/questioned --model demo/phones.model --report demo/devices.html
 	$(BIN)/earwitness device scan demo/devices/joined.wav --report demo/scan.html
+	$(BIN)/python examples/trace_demo.py demo/forgery
+	$(BIN)/earwitness trace demo/forgery/leak.wav --mains demo/forgery/mains.csv --report demo/trace.html
 	$(BIN)/earwitness compare --known examples/interview.m4a --questioned examples/call.opus \
 		--report demo/case.html --case DEMO --notes "Synthetic voices: no person speaks in these clips."
-	@echo "Open demo/case.html, demo/devices.html and demo/scan.html in a browser."
+	@echo "Open demo/case.html, demo/devices.html, demo/scan.html and demo/trace.html in a browser."
 
 test: .venv/test
 	$(BIN)/ruff check .

@@ -22,11 +22,11 @@ from earwitness.trace.signs import Kind, Sign
 SECONDS, SLACK_S = 16, 0.5
 NAMES = {"libmp3lame": "MP3", "aac": "AAC", "vorbis": "Vorbis"}
 HISTORIES = {  # the recorder's encoder, rate and kbit/s, and what else happens
-    "MP3, 128 kbit/s, 44.1 kHz stereo": ("libmp3lame", 44_100, 128, {"stereo": True}),
+    "MP3, 128 kbit/s, 48 kHz stereo": ("libmp3lame", 48_000, 128, {"stereo": True}),
     "MP3, 32 kbit/s, 22.05 kHz": ("libmp3lame", 22_050, 32, {}),
     "MP3, 16 kbit/s, 8 kHz": ("libmp3lame", 8_000, 16, {}),
     "MP3, 192 kbit/s, 48 kHz": ("libmp3lame", 48_000, 192, {}),
-    "AAC, 128 kbit/s, 48 kHz stereo": ("aac", 48_000, 128, {"stereo": True}),
+    "AAC, 128 kbit/s, 44.1 kHz stereo": ("aac", 44_100, 128, {"stereo": True}),
     "AAC, 32 kbit/s, 16 kHz": ("aac", 16_000, 32, {}),
     "AAC, 192 kbit/s, 44.1 kHz": ("aac", 44_100, 192, {}),
     "Vorbis, 44.1 kHz": ("vorbis", 44_100, 0, {}),
@@ -35,7 +35,7 @@ HISTORIES = {  # the recorder's encoder, rate and kbit/s, and what else happens
     "MP3 at 64, resampled from 44.1 to 16 kHz": ("libmp3lame", 44_100, 64, {"to_hz": 16_000}),
     "AAC at 64, under noise at 30 dB SNR": ("aac", 44_100, 64, {"snr_db": 30}),
     "MP3 at 64, saved as AAC at 128": ("libmp3lame", 44_100, 64, {"saved": ("aac", 128)}),
-    "AAC at 64, saved as MP3 at 128": ("aac", 44_100, 64, {"saved": ("libmp3lame", 128)}),
+    "AAC at 64, saved as MP3 at 128": ("aac", 48_000, 64, {"saved": ("libmp3lame", 128)}),
     "AAC at 64, saved as AAC at 96": ("aac", 44_100, 64, {"saved": ("aac", 96)}),
     "AAC at 64, saved as Opus at 32": ("aac", 48_000, 64, {"saved": ("libopus", 32)}),
 }

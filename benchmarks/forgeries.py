@@ -56,9 +56,11 @@ def stored(samples, rate, encoder, kbps):
         layout = "mono" if samples.ndim == 1 else "stereo"
         with av.open(content, "w", CONTAINERS[encoder]) as file:
             stream = file.add_stream(encoder, rate, OPTIONS.get(encoder), layout=layout, bit_rate=1000 * kbps)
-            frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), format="flt", layout=layout)
-            frame.sample_rate, frame.pts = rate, 0
-            file.mux([*stream.encode(frame), *stream.encode(None)])
+            for start in range(0, len(samples), rate):
+                frame = av.AudioFrame.from_ndarray(samples[start : start + rate].reshape(1, -1), "flt", layout)
+                frame.sample_rate, frame.pts = rate, start
+                file.mux(stream.encode(frame))
+            file.mux(stream.encode(None))
     return content.getvalue()
 
 

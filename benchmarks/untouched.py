@@ -4,8 +4,8 @@
 
 The kit gives calls, meetings, voice memos and phone recordings; docs/trace.md names the public files to add. Each lossy
 file is also decoded and examined as plain samples, which shows its frame grid. Files at a rate too low for speech are
-examined five minutes at a time, and dated against the kit's record of the grid, which is of other days. `--write` stores
-the counts that `trace` prints beside its findings.
+examined five minutes at a time, and dated against the kit's record of the grid, which is of other days. `--write`
+stores the counts that `trace` prints beside its findings.
 """
 
 import json

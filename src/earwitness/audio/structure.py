@@ -98,7 +98,8 @@ def _ixml(stored: bytes) -> dict[str, str]:
 
 def _xmp(stored: bytes) -> dict[str, str]:
     """A property may be an attribute or an element."""
-    tags, history = {}, []
+    tags: dict[str, str] = {}
+    history = []
     for element in _elements(stored, b"x:xmpmeta"):
         pairs = [*element.attrib.items(), *((child.tag, child.text or "") for child in element)]
         own = {name.rpartition("}")[2]: text.strip() for name, text in pairs if text.strip()}

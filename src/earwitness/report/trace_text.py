@@ -25,7 +25,7 @@ def _recording(one: Trace) -> Iterator[str]:
         return
     for each in {each.innocent: each for each in one.findings}.values():
         rate = "" if each.on_untouched == DESCRIBES else f" On untouched audio: {each.on_untouched}"
-        yield f"Bear in mind ({each.kind}): {each.innocent}{rate}"
+        yield f"Bear in mind ({each.sign.replace('_', ' ') if rate else each.kind}): {each.innocent}{rate}"
     done = [f"{check.name} ({check.note})" if check.note else check.name for check in one.checks if check.done]
     yield f"Looked for: {'; '.join(done)}."
     yield from (f"Not looked for: {check.name}, since {check.note}." for check in one.checks if not check.done)

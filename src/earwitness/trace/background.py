@@ -20,9 +20,10 @@ HOP, SIZE = 400, 512  # of the frames of the background
 BAND_EDGES = [10, 26, 64, 128, 218]  # bins: 150, 400, 1,000, 2,000 and 3,400 Hz
 SIDE = 5 * RATE // HOP  # frames on each side of a step
 SHORTEST_STEP_S = 2 * (SIDE + 2) * HOP / RATE
-STEP_DB, FLAT_DB = 9.0, 3.0  # the least step, and how far above its floor the background still is
-FLAT_SHARE = 0.15  # of each side that must be background
-LONGEST = 2 * RATE // HOP  # frames between the last of one background and the first of the other
+STEP_DB, FLAT_DB = 10.0, 4.5  # the least step, and how far above its floor the background still is
+BANDS = 3  # that must all step
+FLAT_SHARE, LEAST_QUIET = 0.12, 5  # the share of the loud side, and the frames of the quiet, that are background
+LONGEST = 6 * RATE // HOP  # frames between the last of one background and the first of the other
 
 
 def cell_levels(signal: Array, rate: int) -> Array:
@@ -67,22 +68,31 @@ def step_findings(sound: Narrowband) -> list[Finding]:
     levels = decibels(uniform_filter1d(power, 3, axis=0))
     floors = minimum_filter1d(levels, SIDE, axis=0, origin=-(SIDE // 2))  # from each frame on
     steps = np.sort(floors[SIDE : 1 - SIDE] - floors[: 1 - 2 * SIDE], axis=1)
-    rises, falls = steps[:, 1] >= STEP_DB, steps[:, -2] <= -STEP_DB
     found = []
-    for place, rising in [*((start, True) for start, _ in runs(rises)), *((end - 1, False) for _, end in runs(falls))]:
-        # Seen from the quiet side, the step is where that background was last heard.
-        around = levels[place : place + 2 * SIDE][:: 1 if rising else -1]
-        quiet, loud = (_is_background(side) for side in (around[:SIDE], around[SIDE:]))
-        gap = int(loud.argmax() + quiet[::-1].argmax())
-        step_db = float(np.median(np.median(around[SIDE:][loud], 0) - np.median(around[:SIDE][quiet], 0)))
-        is_live = np.median(around[:SIDE][quiet]) > SILENT_DB - 10
-        if min(quiet.mean(), loud.mean()) >= FLAT_SHARE and gap <= LONGEST and step_db >= STEP_DB and is_live:
-            ends = np.array([-quiet[::-1].argmax(), loud.argmax()]) * (1 if rising else -1)
-            detail = (
-                f"the background {'rises' if rising else 'falls'} by {step_db:.0f} dB, and stays so for 5 s or more"
-            )
-            found.append(finding(Sign.BACKGROUND_STEP, detail, *np.sort(place + SIDE + ends) * HOP / RATE))
+    for way, sizes_db in ((1, steps[:, -BANDS]), (-1, -steps[:, BANDS - 1])):
+        for start, end in runs(sizes_db >= STEP_DB).tolist():
+            full = start + np.flatnonzero(sizes_db[start:end] >= sizes_db[start:end].max() - FLAT_DB / 2)
+            place = int(full[::way][0])  # the nearest to the quiet side at which the step has its full size
+            if step := _step(*levels[place : place + 2 * SIDE][::way].reshape(2, SIDE, -1)):
+                size_db, reach = step
+                detail = f"the background {'rises' if way > 0 else 'falls'} by {size_db:.0f} dB, for 5 s or more"
+                times_s = sorted((place + SIDE + way * each) * HOP / RATE for each in reach)
+                found.append(finding(Sign.BACKGROUND_STEP, detail, *times_s))
     return found
+
+
+def _step(quiet: Array, loud: Array) -> tuple[float, tuple[int, int]] | None:
+    """Return the size of a rise, and the frames around it at which each side's background is heard.
+
+    The loud side must lie flat for a while, or it may be unbroken speech. The quiet side needs no such proof.
+    """
+    before, after = _is_background(quiet), _is_background(loud)
+    reach = -int(before[::-1].argmax()), int((after.cumsum() >= LEAST_QUIET).argmax())
+    quiet_db = np.median(quiet[before], 0)
+    size_db = float(np.sort(np.median(loud[after], 0) - quiet_db)[-BANDS])
+    is_step = size_db >= STEP_DB and after.mean() >= FLAT_SHARE and before.sum() >= LEAST_QUIET
+    is_live = np.median(quiet_db) > SILENT_DB - 10
+    return (size_db, reach) if is_step and is_live and reach[1] - reach[0] <= LONGEST else None
 
 
 def _band_power(sound: Narrowband, start: int) -> Array:

@@ -51,7 +51,8 @@ class Mixer:
 
 def sweep(audio: Audio) -> Sweep:
     """Decode a track once."""
-    mixer, levels, power = Mixer(), [], np.zeros(band.SIZE // 2 + 1)
+    levels: list[Array] = []
+    mixer, power = Mixer(), np.zeros(band.SIZE // 2 + 1)
     for block in audio.native_blocks():
         checkpoint()
         rate, views = block.sample_rate, mixer.views(block.samples)

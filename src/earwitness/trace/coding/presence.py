@@ -111,7 +111,7 @@ class Run:
     def sigmas(self) -> float:
         """The score of all frames together, in standard deviations of chance."""
         score, count = self.of.total(self.start, self.end)
-        return score / max(count, 1) ** 0.5
+        return score / math.sqrt(max(count, 1))
 
     def shared(self, other: "Run") -> int:
         """Count the cells that lie in both runs."""

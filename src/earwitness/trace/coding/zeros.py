@@ -19,6 +19,7 @@ CHANCE = -np.log(np.cos(np.linspace(0, np.pi, 1_000, endpoint=False)) ** 2 + DEP
 ROUNDING = 4 * 2.0**-30 / 6  # a few times the power that rounding to 16 bits leaves in a coefficient
 LEAKAGE = 1e-8  # of a frame's mean power
 MOST_SCORE = 4.0  # of one frame, since a click can line up the phases of one
+STEADY = 1e-3  # the share of its power by which a frame of a generated tone differs from the last
 BATCH = 128  # frames at a time, so that they stay in the processor's cache
 
 
@@ -52,8 +53,8 @@ def search(stretch: Stretch) -> Array:
         for total in sums:
             total += term.sum(0)
             term = term * doubled
-    turned = sum(total @ turns[: stretch.bins] for total, turns in zip(sums, _turns(bank.size), strict=True))
-    scores = np.real(turned).ravel() / np.sqrt(variance * np.square(HARMONICS).sum() / 2)
+    turned = np.sum([total @ turns[: stretch.bins] for total, turns in zip(sums, _turns(bank.size), strict=True)], 0)
+    scores: Array = turned.real.ravel() / np.sqrt(variance * np.square(HARMONICS).sum() / 2)
     return np.roll(scores, FINE * (stretch.first - COARSE // 2))
 
 
@@ -69,6 +70,7 @@ def frame_scores(stretch: Stretch, offset: float, window: str) -> tuple[Array, A
         found = found if offset == whole else found * turn
         power, floor = _power(found)
         weight = power / (power + floor)
+        weight[_is_repeat(power)] = 0
         depth = np.log(np.square(found.real) / (power + 1e-30) + DEPTH) + float(CHANCE.mean())
         sums.append(-np.einsum("fk,fk->f", weight, depth))
         weights.append(np.einsum("fk,fk->f", weight, weight))
@@ -76,6 +78,13 @@ def frame_scores(stretch: Stretch, offset: float, window: str) -> tuple[Array, A
     heard = np.flatnonzero(count >= 4)
     scores = total[heard] / np.sqrt(count[heard]) / CHANCE.std()
     return stretch.first + skip + bank.span // 2 + heard * bank.size, scores.clip(-MOST_SCORE, MOST_SCORE)
+
+
+def _is_repeat(power: Array) -> Array:
+    """Mark the frames that have a neighbour's spectrum. A generated tone has the same phases in frame after frame."""
+    same = np.abs(np.diff(power, axis=0)).sum(1) < STEADY * power[1:].sum(1)
+    repeats: Array = np.r_[same, False] | np.r_[False, same]
+    return repeats[: len(power)]
 
 
 def _power(found: Array) -> tuple[Array, Array]:

@@ -21,8 +21,9 @@ BINS = np.arange(6, 112)  # 190 to 3,500 Hz
 WINDOW = np.hanning(SIZE).astype(np.float32)
 DELAYS = np.exp(2j * np.pi / SIZE * np.outer(BINS, np.arange(-2, 2.1, 0.25))).astype(np.complex64)
 GLANCE, AROUND = RATE // 8, RATE  # samples on each side of a candidate, for a first look and for its extent
-GLANCED, EDGE = 0.3, 0.13  # agreement at a first look, and where a copy ends
-CORE_FRAMES, CORE = 16, 0.55  # a copy holds a quarter of a second with this agreement
+ABOVE_NOISE = 12  # times the lower quartile of its power, at which a bin counts half
+GLANCED, EDGE = 0.25, 0.12  # agreement at a first look, and where a copy ends
+CORES = ((16, 0.5), (32, 0.38))  # a copy holds so many frames with this agreement: a quarter or half a second
 CHECKS, CHECKS_PER_S = 200, 0.5  # candidates that are looked at
 PAUSE = 3 * RATE  # that may lie between two pieces of one copy
 ECHO_LAG, ECHO_DB = 3 * RATE // 2, -9  # what comes back so soon and so much weaker is an echo
@@ -61,14 +62,22 @@ def _spectra(sound: Narrowband, start: int, end: int) -> Array:
     return spectra
 
 
-def _agreement(one: Array, other: Array, focus: slice) -> Array:
+def _agreement(one: Array, other: Array, focus: slice, *, has_pauses: bool = True) -> Array:
     """Return each frame's mean cosine of the phase difference, at the delay and polarity that fit the `focus` best.
 
-    Bins count by the fourth root of their power, so that neither a few harmonics nor the noise between them decide.
+    Bins that stand above the noise count alike, so that a few harmonics do not decide. Frames without pauses do not
+    show the noise, and their bins count by the fourth root of their power.
     """
     cross = other * one.conj()
-    weights = np.sqrt(np.sqrt(np.abs(cross))) + np.float32(1e-9)
-    turned = (cross / weights**3) @ DELAYS / weights.sum(1, keepdims=True)
+    sizes = np.abs(cross) + np.float32(1e-20)
+    if has_pauses:
+        noise = np.prod(
+            [np.partition(np.abs(each), len(each) // 4, axis=0)[len(each) // 4] for each in (one, other)], 0
+        )
+        weights = sizes / (sizes + ABOVE_NOISE * noise) + np.float32(1e-9)
+    else:
+        weights = np.sqrt(np.sqrt(sizes))
+    turned = (cross * (weights / sizes)) @ DELAYS / weights.sum(1, keepdims=True)
     totals = turned[focus].sum(0)
     best = int(np.abs(totals).argmax())
     agreement: Array = np.real(turned[:, best] * np.exp(-1j * np.angle(totals[best])))
@@ -78,7 +87,7 @@ def _agreement(one: Array, other: Array, focus: slice) -> Array:
 def _confirmed(sound: Narrowband, candidate: Candidate) -> list[Copy]:
     place, lag = candidate.best, candidate.lag
     one, other = (_spectra(sound, at - GLANCE, at + GLANCE) for at in (place, place + lag))
-    if _agreement(one, other, slice(None)).mean() < GLANCED:
+    if _agreement(one, other, slice(None), has_pauses=False).mean() < GLANCED:
         return []
     start, end = candidate.first - AROUND, candidate.last + AROUND
     one, other = _spectra(sound, start, end), _spectra(sound, start + lag, end + lag)
@@ -86,13 +95,12 @@ def _confirmed(sound: Narrowband, candidate: Candidate) -> list[Copy]:
     agreement = _agreement(one, other, slice(middle - GLANCE // HOP, middle + GLANCE // HOP))
     totals = np.r_[0, np.cumsum(agreement - EDGE)]
     low, high = int(totals[: middle + 1].argmin()), middle + int(totals[middle:].argmax())
-    if high - low < CORE_FRAMES:
+    means = ((frames(agreement[low:high], count, 1).mean(1), least) for count, least in CORES)
+    if (cores := next((each for each, least in means if each.max(initial=0) >= least), None)) is None:
         return []
-    cores = np.convolve(agreement[low:high], np.ones(CORE_FRAMES) / CORE_FRAMES, "valid")
-    if cores.max() < CORE:
-        return []
-    first, second = (np.square(np.abs(each[low:high])).sum() for each in (one, other))
-    gain_db, core = float(decibels(second / first)), start + (low + int(cores.argmax())) * HOP
+    one, other = one[low:high], other[low:high]
+    gain = np.abs((other * one.conj()).sum(0)).sum() / np.square(np.abs(one)).sum()  # of the part that recurs
+    gain_db, core = float(decibels(gain**2)), start + (low + int(cores.argmax())) * HOP
     return [
         Copy(
             max(start + low * HOP + HOP // 2, 0), start + high * HOP + HOP // 2, lag, float(cores.max()), gain_db, core
@@ -126,12 +134,14 @@ def _is_speech(sound: Narrowband, copy: Copy) -> bool:
     """Tell whether someone speaks in the frames that agree. Music may repeat under a talker who does not."""
     start = max(copy.start, copy.core - LONGEST // 2)
     end = min(copy.end, start + LONGEST)
-    one, other = (_spectra(sound, start + lag - HOP // 2, end + lag + HOP // 2) for lag in (0, copy.lag))
-    agreement = _agreement(one, other, slice(None))
+    context = AROUND // HOP
+    margin, inner = context * HOP + HOP // 2, slice(context, -context)
+    one, other = (_spectra(sound, start + lag - margin, end + lag + margin) for lag in (0, copy.lag))
+    agreement = _agreement(one, other, inner)[inner]
     middles = HOP // 2 + HOP * np.arange(len(agreement))
     for lag in (0, copy.lag):
         spoken = speech_at(sound, start + lag + middles)
-        if np.count_nonzero(spoken & (agreement >= CORE)) < max(SPEECH_FRAMES, np.count_nonzero(spoken) / 3):
+        if np.count_nonzero(spoken & (agreement >= CORES[-1][1])) < max(SPEECH_FRAMES, np.count_nonzero(spoken) / 3):
             return False
     return not is_music(sound, start, end)
 

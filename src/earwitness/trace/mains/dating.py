@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.linalg import solve_triangular
 
@@ -136,7 +137,7 @@ def _phases(record: Array, offsets_s: Array, moments_s: Array) -> Array:
     seconds = firsts + np.arange(len(moments_s) + 2 * int(SHIFTS_S[-1]) + 2)
     hertz = np.where((seconds >= 0) & (seconds < len(record)), record[seconds.clip(0, len(record) - 1)], np.nan)
     turned = 2 * np.pi * (np.nancumsum(hertz, axis=1, dtype=float) - hertz)  # at the start of each second
-    means = sum(turned[:, shift : shift + turned.shape[1] - BLOCK_S + 1] for shift in range(BLOCK_S)) / BLOCK_S
+    means = sliding_window_view(turned, BLOCK_S, axis=1).mean(2)
     whole, part = np.divmod((places - firsts)[..., None] + np.arange(0, len(moments_s), BLOCK_S), 1)
     rows, columns = np.arange(len(places))[:, None, None], whole.astype(int)
     phases: Array = means[rows, columns] * (1 - part) + means[rows, columns + 1] * part

@@ -96,15 +96,16 @@ def _skip(before: Fit, after: Fit) -> Finding:
 
 
 def _date(fit: Fit, reference: Reference) -> Finding:
-    second = reference.first_s + fit.offset_s
-    when = f"second {second:.1f} of the reference"
+    start_s, second = max(fit.start_s, 0), reference.first_s + fit.offset_s
+    when = f"second {second + start_s:.1f} of the reference"
     if reference.begins:
-        when = f"{reference.begins + timedelta(seconds=round(fit.offset_s)):%Y-%m-%d %H:%M:%S} on the reference's clock"
+        moment = reference.begins + timedelta(seconds=round(fit.offset_s + start_s))
+        when = f"{moment:%Y-%m-%d %H:%M:%S} " + (moment.tzname() or "in the reference's time zone")
     detail = (
-        f"by this stretch of hum, the file starts at {when}. Its misfit is {fit.misfit:.1f}, where noise alone gives "
-        f"about 1; the next best time in {_span(len(reference.deviation_hz))} of reference has {fit.rival:.1f}"
+        f"this stretch of hum begins at {when}. Its misfit is {fit.misfit:.1f}, where noise alone gives about 1; "
+        f"the next best time in {_span(len(reference.deviation_hz))} of reference has {fit.rival:.1f}"
     )
-    return finding(Sign.DATE, detail, max(fit.start_s, 0), fit.end_s, reference_s=second)
+    return finding(Sign.DATE, detail, start_s, fit.end_s, reference_s=second)
 
 
 def _span(seconds: int) -> str:

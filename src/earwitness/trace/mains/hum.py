@@ -117,9 +117,10 @@ def _tracked(nominal_hz: int, harmonics: Array, signals: Array, weights: Array) 
     if np.count_nonzero(live) < 3:
         return None
     shares, chance = np.where(harmonics <= LOW, 0.6, 0.4).astype(np.float32), 1 / np.sqrt(np.count_nonzero(live))
-    for weigh in (lambda power: KNEE * np.log1p(power / KNEE), lambda power: power):
+    for is_first in (True, False):
         powers = _powers(signals, weights, np.outer(harmonics, DEVIATIONS_HZ))
-        deviation_hz = best_track(np.concatenate([np.tensordot(shares, weigh(each), 1) for each in powers]))
+        weighed = (KNEE * np.log1p(each / KNEE) if is_first else each for each in powers)
+        deviation_hz = best_track(np.concatenate([np.tensordot(shares, each, 1) for each in weighed]))
         along, *beside = _powers_along(signals, weights, np.outer(deviation_hz, harmonics))
         ratios = along[live].clip(max=MOST_RATIO).mean(0) - 1
         usable = (ratios > 0.4 + 8 * chance) & (along.mean(0) > PEAK * np.max([each.mean(0) for each in beside], 0))
@@ -137,7 +138,7 @@ def _normalise(signals: Array, weights: Array) -> Array:
     """Scale each harmonic, in place, by the noise just beside it. Return the estimates that hold any sound."""
     probes = np.tile(PROBES_HZ, (signals.shape[1], 1))
     noise = np.concatenate([*_powers(signals, weights, probes)], axis=1)
-    live: Array = noise.any((0, 2))
+    live: Array = noise.max((0, 2)) > 0
     middles = np.arange(len(live)) * STEP + SPAN // 2
     for index, own in enumerate(noise if live.any() else ()):
         usual = np.median(own[live]) / np.log(2) + 1e-12
@@ -181,7 +182,8 @@ def _powers_along(signals: Array, weights: Array, hertz: Array) -> Array:
     """Return the power on a track, just below it and just above it: (3, estimates, harmonics)."""
     shifts = _waves(np.array([0, -BESIDE_HZ, BESIDE_HZ])).T
     sums = [(spans * _waves(hertz[part])) @ shifts for part, spans in _windows(signals, weights)]
-    return np.moveaxis(np.square(np.abs(np.concatenate(sums))), 2, 0)
+    powers: Array = np.square(np.abs(np.concatenate(sums))).transpose(2, 0, 1)
+    return powers
 
 
 def _waves(hertz: Array) -> Array:

@@ -18,9 +18,9 @@ DATE = (
     r"[-/. ](?P<last>\d{4}|\d\d)"
 )
 CLOCK = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+|,\d+(?=[;\t|\"]))?))?(?: ?(?P<half>[ap])m)?"
-ZONE = r"(?: ?(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?| ?Z| UTC| GMT)?"
+ZONE = r"(?P<zone> ?(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?| ?Z| UTC| GMT)?"
 STAMP = re.compile(rf"(?<![\d.:])(?:(?:{DATE})[T\s,;|\"]+)?{CLOCK}{ZONE}", re.IGNORECASE)
-NUMBER = re.compile(r"[\s\"']*\+?(-?\d+(?:[.,]\d*)?)\s*(?:hz|s)?[\s\"']*", re.IGNORECASE)
+NUMBER = re.compile(r"[\s\"']*\+?(-?\d+(?:[.,]\d*)?(?:e[-+]?\d{1,2})?)\s*(?:hz|s)?[\s\"']*", re.IGNORECASE)
 TIME_NAME = re.compile(r"time|sec|zeit|epoch|unix|^\W*t\b", re.IGNORECASE)
 
 

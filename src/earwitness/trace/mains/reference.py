@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,14 @@ from earwitness.base.types import Array, PathLike
 from earwitness.trace.mains.hum import FRAMES, NOMINALS_HZ, find_hums
 from earwitness.trace.mains.layout import MOST_DEVIATION_HZ
 from earwitness.trace.mains.phase import block_phases
-from earwitness.trace.mains.table import EPOCH, Table, is_table, read_tables
+from earwitness.trace.mains.table import EPOCH, TIMES, Table, is_table, read_tables
 from earwitness.trace.narrowband import Narrowband
 
-LONGEST_STEP_S, BRIDGED_S = 15, 5  # between rows, and beyond their usual step before there is a gap
+SHORTEST_STEP_S, LONGEST_STEP_S, BRIDGED_S = (
+    0.005,
+    15,
+    5,
+)  # between rows, and beyond their usual step before there is a gap
 LONGEST_S = 4 * 366 * 86_400
 
 
@@ -25,7 +29,8 @@ LONGEST_S = 4 * 366 * 86_400
 class Reference:
     """`deviation_hz[n]` is the mean deviation from `nominal_hz` in second n, and NaN in a gap.
 
-    The first second is number `first_s` in the table's own count, or else it is the moment `begins`. `step_s` is the
+    The first second is number `first_s` in the table's own count, or else it is the moment `begins`,
+    which has a zone if the table states one. `step_s` is the
     time between the table's rows, or 1 where they come faster. `files` gives each file's SHA-256.
     """
 
@@ -59,9 +64,13 @@ def _from_table(path: PathLike, table: Table, files: Mapping[str, str]) -> Refer
         raise EarwitnessError(
             f"{path}: needs a row every {LONGEST_STEP_S} s or more often, with times that show seconds"
         )
+    if step_s < SHORTEST_STEP_S:
+        raise EarwitnessError(f"{path}: its times step by only {step_s:.1g}, so they are not seconds; write {TIMES}")
     if last_s - first_s > LONGEST_S:
         raise EarwitnessError(f"{path}: its times span more than the limit of four years")
     step_s, begins = max(step_s, 1), EPOCH + timedelta(seconds=first_s) if table.has_dates else None
+    if begins and all(rows.is_utc or not rows.day for rows in parts):
+        begins = begins.replace(tzinfo=UTC)
     sums = np.zeros(int(last_s - first_s + step_s + 1e-3), np.float32)
     counts = np.zeros(len(sums), np.uint16)
     while parts:

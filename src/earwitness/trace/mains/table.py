@@ -21,6 +21,7 @@ UNIX_FROM, MILLISECONDS_FROM = 5e8, 5e11  # plain numbers this large count from 
 PIECE, LONGEST_LINE = 1 << 21, 1_000  # characters
 ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+TIMES = "plain seconds with no thousands separator, or times such as 2024-12-31 23:59:59"
 EXPECTED = "a time (seconds, or a date and time of day) and a frequency near 50 or 60 Hz"
 
 
@@ -29,12 +30,14 @@ class Rows:
     """Frequencies at `seconds` after `origin_s`, which counts from the midnight that starts `day`, if there is one.
 
     `day` is written as YYYYMMDD. It is negative where the table leaves open which two digits are the month.
+    Times that state their zone are moved to UTC.
     """
 
     day: int
     origin_s: float
     seconds: Array
     hertz: Array
+    is_utc: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,19 +91,20 @@ def _read(path: Path) -> tuple[Layout, list[Rows]]:
             text.seek(0)
             pieces = iter(lambda: text.read(PIECE) + text.readline(LONGEST_LINE), "")
             for piece in track(pieces, path.name, path.stat().st_size // PIECE + 1):
-                parts += _rows(piece.encode("ascii", "replace"), layout)
+                parts += _rows(path, piece.encode("ascii", "replace"), layout)
     if not (layout and parts):
         raise EarwitnessError(f"{path}: has no rows with {EXPECTED}")
     return layout, parts
 
 
-def _rows(piece: bytes, layout: Layout) -> Iterator[Rows]:
+def _rows(path: Path, piece: bytes, layout: Layout) -> Iterator[Rows]:
     """Read the lines of each shape together. Those that lack a time or a frequency are titles, headings or gaps."""
     letters = np.frombuffer(piece, np.uint8)
     starts = np.r_[0, np.flatnonzero(letters == ord("\n")) + 1]
     shapes: dict[bytes, int] = defaultdict(count().__next__)
     kinds = np.fromiter(map(shapes.__getitem__, piece.translate(ZEROS).split(b"\n")), np.int32, len(starts))
     days, seconds, hertz = np.full((3, len(starts)), np.nan)
+    is_utc, untimed = False, []
     order = np.argsort(kinds, kind="stable")
     for shape, own in zip(shapes, np.split(order, np.bincount(kinds).cumsum()[:-1]), strict=True):
         lines = _Lines(shape.decode()[:LONGEST_LINE], letters, starts[own])
@@ -109,6 +113,7 @@ def _rows(piece: bytes, layout: Layout) -> Iterator[Rows]:
             continue
         if layout.time is None and (stamp := STAMP.search(lines.shape)):
             days[own], seconds[own], hertz[own] = lines.day(stamp), lines.time_of_day(stamp), lines.number(frequency)
+            is_utc |= bool(stamp["zone"])
         elif layout.time is not None and (time := places.get(layout.time)):
             values = lines.number(time)
             days[own], seconds[own], hertz[own] = (
@@ -116,10 +121,17 @@ def _rows(piece: bytes, layout: Layout) -> Iterator[Rows]:
                 values / np.where(values < MILLISECONDS_FROM, 1, 1000),
                 lines.number(frequency),
             )
+        else:
+            untimed += own.tolist()
+    if len(untimed) > max(len(starts) / 10, 2):
+        line = piece[starts[min(untimed)] :].partition(b"\n")[0][:80].decode()
+        raise EarwitnessError(f"{path}: the time in {line!r} cannot be read; write {TIMES}")
     for day in np.unique(days[~np.isnan(days)]):
         own = np.flatnonzero(days == day)
         origin_s = float(seconds[own[0]])
-        yield Rows(int(day), origin_s, (seconds[own] - origin_s).astype(np.float32), hertz[own].astype(np.float32))
+        yield Rows(
+            int(day), origin_s, (seconds[own] - origin_s).astype(np.float32), hertz[own].astype(np.float32), is_utc
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,22 +143,26 @@ class _Lines:
     starts: Array
 
     def number(self, at: slice) -> Array:
-        text, value = self.shape[at].replace(",", "."), np.zeros(len(self.starts))
+        text, _, power = self.shape[at].replace(",", ".").lower().partition("e")
+        value = np.zeros(len(self.starts))
         for place in (at.start + index for index, letter in enumerate(text) if letter == "0"):
             value *= 10
             value += self.letters[place:].take(self.starts) - ord("0")
         signed: Array = value / 10.0 ** len(text.partition(".")[2]) * (-1 if text.startswith("-") else 1)
-        return signed
+        return signed * 10 ** self.number(slice(at.stop - len(power), at.stop)) if power else signed
 
     def field(self, stamp: Match[str], name: str) -> Array:
         return self.number(slice(*stamp.span(name)))
 
     def day(self, stamp: Match[str]) -> Array:
         if not stamp["first"]:
-            return 10_000 * self.field(stamp, "year") + 100 * self.field(stamp, "month") + self.field(stamp, "day")
+            day: Array = (
+                10_000 * self.field(stamp, "year") + 100 * self.field(stamp, "month") + self.field(stamp, "day")
+            )
+            return day
         month = MONTHS.index(stamp["name"].lower()) + 1 if stamp["name"] else self.field(stamp, "second")
         year = self.field(stamp, "last") + 2_000 * (len(stamp["last"]) == 2)
-        day: Array = 10_000 * year + 100 * month + self.field(stamp, "first")
+        day = 10_000 * year + 100 * month + self.field(stamp, "first")
         return day if stamp["name"] or stamp["mark"] == "." else -day
 
     def time_of_day(self, stamp: Match[str]) -> Array:

@@ -32,4 +32,5 @@ def best_track(scores: Array) -> Array:
     steps = np.array(path[::-1]).clip(1, count - 2)
     below, at, above = (scores[np.arange(len(steps)), steps + shift] for shift in (-1, 0, 1))
     between = ((above - below) / 2 / np.maximum(2 * at - below - above, 1e-9)).clip(-0.5, 0.5)
-    return np.interp(steps + between, np.arange(count), DEVIATIONS_HZ)
+    deviation_hz: Array = np.interp(steps + between, np.arange(count), DEVIATIONS_HZ)
+    return deviation_hz
