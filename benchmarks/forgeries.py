@@ -108,7 +108,7 @@ def paste(signal, length_s, rng, treat=lambda word: word):
 
 @cache
 def grid():
-    """The kit's record of a real grid: its frequency each second, and the second at which each unbroken piece starts."""
+    """The kit's record of a real grid: its frequency each second, and where each unbroken piece starts."""
     table = np.loadtxt(KIT / "mains.csv", delimiter=",", skiprows=1)
     return table[:, 1], np.flatnonzero(np.diff(table[:, 2], prepend=-1))
 

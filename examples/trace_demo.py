@@ -1,7 +1,7 @@
 """Forge a recording from the synthetic clips: `python examples/trace_demo.py FOLDER`.
 
-Writes `mains.csv`, six hours of a simulated grid, and `leak.wav`. That was "recorded" as AAC at 14:20:00, in a room with
-that grid's hum. Then 7 s were cut out at 1:40, and the word at 0:20 was pasted in at 2:50.
+Writes `mains.csv`, six hours of a simulated grid, and `leak.wav`. That was "recorded" as AAC at 14:20:00, in a room
+with that grid's hum. Then 7 s were cut out at 1:40, and the word at 0:20 was pasted in at 2:50.
 """
 
 import sys

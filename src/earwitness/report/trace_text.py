@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from earwitness.audio.ranges import clock
 from earwitness.trace.findings import Finding, Trace, Traces
-from earwitness.trace.signs import DESCRIBES
 
 
 def trace_lines(found: Traces) -> Iterator[str]:
@@ -24,7 +23,7 @@ def _recording(one: Trace) -> Iterator[str]:
     if one.problem:
         return
     for each in {each.innocent: each for each in one.findings}.values():
-        rate = "" if each.on_untouched == DESCRIBES else f" On untouched audio: {each.on_untouched}"
+        rate = f" On untouched audio: {each.on_untouched}" if each.has_rate else ""
         yield f"Bear in mind ({each.sign.replace('_', ' ') if rate else each.kind}): {each.innocent}{rate}"
     done = [f"{check.name} ({check.note})" if check.note else check.name for check in one.checks if check.done]
     yield f"Looked for: {'; '.join(done)}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from earwitness.audio.stream import Facts
 from earwitness.base.records import PRIVATE
 from earwitness.base.types import Array
-from earwitness.trace.signs import SIGNS, Kind, Sign, Topic, on_untouched
+from earwitness.trace.signs import DESCRIBES, SIGNS, Kind, Sign, Topic, on_untouched
 
 EDITS = (Kind.CUT, Kind.COPY, Kind.MICROPHONE)
 CAUTION = "Finding no sign of editing does not show that a recording is unedited."
@@ -30,6 +30,11 @@ class Finding:
     on_untouched: str
     other_s: float | None = None
     reference_s: float | None = None
+
+    @property
+    def has_rate(self) -> bool:
+        """Whether `on_untouched` speaks of a rate. It does not for what merely describes the file."""
+        return self.on_untouched != DESCRIBES
 
 
 def finding(

@@ -19,7 +19,7 @@ CHANCE = -np.log(np.cos(np.linspace(0, np.pi, 1_000, endpoint=False)) ** 2 + DEP
 ROUNDING = 4 * 2.0**-30 / 6  # a few times the power that rounding to 16 bits leaves in a coefficient
 LEAKAGE = 1e-8  # of a frame's mean power
 MOST_SCORE = 4.0  # of one frame, since a click can line up the phases of one
-STEADY = 1e-3  # the share of its power by which a frame of a generated tone differs from the last
+STEADY, LAGS = 0.1, 9  # a frame of a buzz differs by less than this share from one of the next few
 BATCH = 128  # frames at a time, so that they stay in the processor's cache
 
 
@@ -81,10 +81,13 @@ def frame_scores(stretch: Stretch, offset: float, window: str) -> tuple[Array, A
 
 
 def _is_repeat(power: Array) -> Array:
-    """Mark the frames that have a neighbour's spectrum. A generated tone has the same phases in frame after frame."""
-    same = np.abs(np.diff(power, axis=0)).sum(1) < STEADY * power[1:].sum(1)
-    repeats: Array = np.r_[same, False] | np.r_[False, same]
-    return repeats[: len(power)]
+    """Mark the frames that have a near neighbour's spectrum. A generated tone has the same phases again and again."""
+    sizes, repeats = np.sqrt(power[:, :: max(power.shape[1] // 64, 1)]), np.zeros(len(power), bool)
+    for lag in range(1, LAGS + 1):
+        same = np.abs(sizes[lag:] - sizes[:-lag]).sum(1) < STEADY * sizes[lag:].sum(1)
+        repeats[lag:] |= same
+        repeats[:-lag] |= same
+    return repeats
 
 
 def _power(found: Array) -> tuple[Array, Array]:
