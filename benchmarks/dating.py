@@ -1,7 +1,7 @@
-"""Dating by simulated mains hum, beside libhum if it is installed: `python benchmarks/dating.py [--design] [--year]`.
+"""Dating by simulated mains hum, beside libhum: `python benchmarks/dating.py [--design] [--year]`.
 
 The hum follows the kit's record of a real grid. For the wrong day, the reference lacks the hour around the recording.
-libhum's answer is its best match with a score of 0.5 or more, and it is timed from the same samples.
+libhum ranks places and leaves the decision to its user, so only its best place is judged. Both start from samples.
 """
 
 import sys
@@ -17,13 +17,15 @@ from material import save
 
 from earwitness.audio.recording import RATE
 from earwitness.base.workers import Workers
+from earwitness.trace.mains.dating import fits
 from earwitness.trace.mains.examine import examine_mains
+from earwitness.trace.mains.hum import find_hums
 from earwitness.trace.mains.reference import Reference, read_reference
 from earwitness.trace.narrowband import Narrowband
 from earwitness.trace.signs import Sign
 
-CONDITIONS = ((300, 25), (300, 35), (300, 40), (120, 25), (120, 35), (60, 25))  # seconds, and dB under the speech
-CASES, SLACK_S, LEAST_SCORE, YEAR_S = 20, 3, 0.5, 365 * 86_400
+CONDITIONS = ((300, 25), (300, 40), (120, 30), (60, 25))  # seconds, and dB under the speech
+CASES, SLACK_S, YEAR_S = 16, 3, 365 * 86_400
 
 
 def recording(seconds, below_db, index):
@@ -38,32 +40,46 @@ def recording(seconds, below_db, index):
     return (0.02 * (samples - speech)).astype(np.float32), start_s
 
 
-def ours(samples, reference):
+def narrowband(samples):
     sound = Narrowband(RATE)
     sound.add(samples)
-    found = examine_mains(sound.finish(), RATE / 2, reference, ()).findings
+    return sound.finish()
+
+
+def ours(samples, reference):
+    found = examine_mains(narrowband(samples), RATE / 2, reference, ()).findings
     return [each.reference_s for each in found if each.sign is Sign.DATE]
 
 
-def libhums(samples, reference):
+def our_best(samples, reference):
+    """Return the place that fits best, whether or not it would be given as a date."""
+    hums = [each for each in find_hums(narrowband(samples), RATE / 2) if each.nominal_hz == 50]
+    best = max((fit for hum in hums for fit in fits(hum, reference)), key=lambda f: f.rival / f.misfit, default=None)
+    return best.offset_s if best else np.nan
+
+
+def libhums_best(samples, reference):
     from libhum.analysis import compute_enf
     from libhum.match import match_signals
     from libhum.types import Signal
 
     found, record = compute_enf(samples, RATE), Signal(50.0, 1.0, np.ma.masked_invalid(reference.deviation_hz))
     matches = match_signals(record, found.enf, 1) if found else []
-    return [each.offset.total_seconds() for each in matches if each.score >= LEAST_SCORE]
+    return matches[0].offset.total_seconds() if matches else np.nan
 
 
-def case(dater, seconds, below_db, index):
-    """Return whether the date is right, whether it is wrong, whether the wrong day has one, and the seconds taken."""
+def case(seconds, below_db, index):
+    """Return the counts of one row of the table, and then each program's processor time."""
     samples, start_s = recording(seconds, below_db, index)
     record = (forge.grid()[0] - 50).astype(np.float32)
-    began = time.process_time()
-    right = [abs(each - start_s) <= SLACK_S for each in dater(samples, Reference(50, record))]
-    took_s = time.process_time() - began
+    right = [abs(each - start_s) <= SLACK_S for each in ours(samples, Reference(50, record))]
     others = record[np.abs(np.arange(len(record)) - start_s) > 1_800]
-    return bool(right) and all(right), not all(right), bool(dater(samples, Reference(50, others))), took_s
+    counts, times_s = [bool(right) and all(right), not all(right), bool(ours(samples, Reference(50, others)))], []
+    for best in (our_best, libhums_best):
+        began = time.process_time()
+        counts.append(abs(best(samples, Reference(50, record)) - start_s) <= SLACK_S)
+        times_s.append(time.process_time() - began)
+    return *counts, *times_s
 
 
 def year_of_grid():
@@ -109,14 +125,15 @@ def year():
 
 
 def main():
-    daters = {"earwitness": ours} | ({"libhum": libhums} if find_spec("libhum") else {})
-    forge.talk(0, 12 * (CASES + 25))  # decoded once, before the workers fork
-    heading(f"Dating, of {CASES} cases each", "Hum", "Program", "Right", "Wrong", "Dated on the wrong day", "Seconds")
+    if not find_spec("libhum"):
+        sys.exit("This benchmark needs libhum: pip install libhum")
+    for index in range(CASES):  # decoded once, before the workers fork
+        forge.talk(index, 300)
+    columns = ("Dated", "Misdated", "Dated on the wrong day", "Best place right", "libhum's", "Seconds", "libhum's")
+    heading(f"Dating, of {CASES} cases each", "Hum", *columns)
     for seconds, below_db in CONDITIONS:
-        for name, dater in daters.items():
-            results = np.array([*Workers().map(partial(case, dater, seconds, below_db), range(CASES), name)])
-            counts = results[:, :3].sum(0).astype(int)
-            row(f"{seconds} s, {below_db} dB under the speech", name, *counts, np.median(results[:, 3]))
+        results = np.array([*Workers().map(partial(case, seconds, below_db), range(CASES), "Dating")])
+        row(f"{seconds} s, {below_db} dB under", *results[:, :5].sum(0).astype(int), *np.median(results[:, 5:], 0))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from earwitness.base.tables import as_number
+from earwitness.base.types import Array
 from earwitness.trace.mains.hum import NOMINALS_HZ
 
 MOST_DEVIATION_HZ = 2.0  # a value further from the nominal frequency is a placeholder
@@ -76,3 +79,51 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
 
 def _is_frequency(value: float | None) -> bool:
     return value is not None and any(abs(value - each) < MOST_DEVIATION_HZ for each in NOMINALS_HZ)
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """The lines of one `shape`, which begin at `starts` in `letters`."""
+
+    shape: str
+    letters: Array
+    starts: Array
+
+    def number(self, at: slice) -> Array:
+        """Read the digits at one place of the shape, in every line."""
+        text, _, power = self.shape[at].replace(",", ".").lower().partition("e")
+        value = np.zeros(len(self.starts))
+        for place in (at.start + index for index, letter in enumerate(text) if letter == "0"):
+            value *= 10
+            value += self.letters[place:].take(self.starts) - ord("0")
+        value /= 10.0 ** len(text.partition(".")[2]) * (-1 if text.startswith("-") else 1)
+        if power:
+            value *= 10 ** self.number(slice(at.stop - len(power), at.stop))
+        return value
+
+    def field(self, stamp: re.Match[str], name: str) -> Array:
+        """Read one named part of the time, or 0 where it is absent."""
+        return self.number(slice(*stamp.span(name)))
+
+    def day(self, stamp: re.Match[str]) -> Array:
+        """Return the date as YYYYMMDD, which is negative if day and month may be the other way round."""
+        if not stamp["first"]:
+            day: Array = (
+                10_000 * self.field(stamp, "year") + 100 * self.field(stamp, "month") + self.field(stamp, "day")
+            )
+            return day
+        month = MONTHS.index(stamp["name"].lower()) + 1 if stamp["name"] else self.field(stamp, "second")
+        year = self.field(stamp, "last") + 2_000 * (len(stamp["last"]) == 2)
+        day = 10_000 * year + 100 * month + self.field(stamp, "first")
+        return day if stamp["name"] or stamp["mark"] == "." else -day
+
+    def time_of_day(self, stamp: re.Match[str]) -> Array:
+        """Return the seconds since midnight, in UTC where a zone is stated."""
+        hour = self.field(stamp, "hour")
+        if stamp["half"]:
+            hour = hour % 12 + 12 * (stamp["half"] in "pP")
+        zone = (60 * self.field(stamp, "zone_hour") + self.field(stamp, "zone_minute")) * (
+            -1 if stamp["sign"] == "-" else 1
+        )
+        seconds: Array = 60 * (60 * hour + self.field(stamp, "minute") - zone) + self.field(stamp, "seconds")
+        return seconds

@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from re import Match
 
 import numpy as np
 
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.progress import log, track
 from earwitness.base.types import Array
-from earwitness.trace.mains.layout import MONTHS, STAMP, Layout, cells, find_layout, number_in
+from earwitness.trace.mains.layout import STAMP, Layout, Lines, cells, find_layout, number_in
 
 EPOCH, DAY_S = datetime(1970, 1, 1), 86_400
 UNIX_FROM, MILLISECONDS_FROM = 5e8, 5e11  # plain numbers this large count from 1970
@@ -107,7 +106,7 @@ def _rows(path: Path, piece: bytes, layout: Layout) -> Iterator[Rows]:
     is_utc, untimed = False, []
     order = np.argsort(kinds, kind="stable")
     for shape, own in zip(shapes, np.split(order, np.bincount(kinds).cumsum()[:-1]), strict=True):
-        lines = _Lines(shape.decode()[:LONGEST_LINE], letters, starts[own])
+        lines = Lines(shape.decode()[:LONGEST_LINE], letters, starts[own])
         places = dict(enumerate(map(number_in, cells(lines.shape, layout.separator))))
         if not (frequency := places.get(layout.frequency)):
             continue
@@ -132,48 +131,6 @@ def _rows(path: Path, piece: bytes, layout: Layout) -> Iterator[Rows]:
         yield Rows(
             int(day), origin_s, (seconds[own] - origin_s).astype(np.float32), hertz[own].astype(np.float32), is_utc
         )
-
-
-@dataclass(frozen=True, eq=False)
-class _Lines:
-    """The lines of one `shape`, which begin at `starts` in `letters`."""
-
-    shape: str
-    letters: Array
-    starts: Array
-
-    def number(self, at: slice) -> Array:
-        text, _, power = self.shape[at].replace(",", ".").lower().partition("e")
-        value = np.zeros(len(self.starts))
-        for place in (at.start + index for index, letter in enumerate(text) if letter == "0"):
-            value *= 10
-            value += self.letters[place:].take(self.starts) - ord("0")
-        signed: Array = value / 10.0 ** len(text.partition(".")[2]) * (-1 if text.startswith("-") else 1)
-        return signed * 10 ** self.number(slice(at.stop - len(power), at.stop)) if power else signed
-
-    def field(self, stamp: Match[str], name: str) -> Array:
-        return self.number(slice(*stamp.span(name)))
-
-    def day(self, stamp: Match[str]) -> Array:
-        if not stamp["first"]:
-            day: Array = (
-                10_000 * self.field(stamp, "year") + 100 * self.field(stamp, "month") + self.field(stamp, "day")
-            )
-            return day
-        month = MONTHS.index(stamp["name"].lower()) + 1 if stamp["name"] else self.field(stamp, "second")
-        year = self.field(stamp, "last") + 2_000 * (len(stamp["last"]) == 2)
-        day = 10_000 * year + 100 * month + self.field(stamp, "first")
-        return day if stamp["name"] or stamp["mark"] == "." else -day
-
-    def time_of_day(self, stamp: Match[str]) -> Array:
-        hour = self.field(stamp, "hour")
-        if stamp["half"]:
-            hour = hour % 12 + 12 * (stamp["half"] in "pP")
-        zone = (60 * self.field(stamp, "zone_hour") + self.field(stamp, "zone_minute")) * (
-            -1 if stamp["sign"] == "-" else 1
-        )
-        seconds: Array = 60 * (60 * hour + self.field(stamp, "minute") - zone) + self.field(stamp, "seconds")
-        return seconds
 
 
 def _in_order(path: Path, parts: list[Rows], *, wraps: bool) -> list[Rows]:
