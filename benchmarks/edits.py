@@ -111,8 +111,8 @@ def joined(name, index):
 
 
 OTHER_CUTS = {
-    "50 Hz hum, 25 dB under the speech": partial(cut_in_hum, 25, 50),
-    "60 Hz hum, 35 dB under the speech": partial(cut_in_hum, 35, 60),
+    "60 Hz hum, 25 dB under the speech": partial(cut_in_hum, 25, 60),
+    "50 Hz hum, 35 dB under the speech": partial(cut_in_hum, 35, 50),
     "Muted for 0.1 to 1 s": muted,
     "Noise at 10 dB SNR joined to noise at 25": joined,
 }

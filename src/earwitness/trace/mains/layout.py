@@ -92,7 +92,7 @@ class Lines:
     def number(self, at: slice) -> Array:
         """Read the digits at one place of the shape, in every line."""
         text, _, power = self.shape[at].replace(",", ".").lower().partition("e")
-        value = np.zeros(len(self.starts))
+        value: Array = np.zeros(len(self.starts))
         for place in (at.start + index for index, letter in enumerate(text) if letter == "0"):
             value *= 10
             value += self.letters[place:].take(self.starts) - ord("0")
@@ -115,7 +115,8 @@ class Lines:
         month = MONTHS.index(stamp["name"].lower()) + 1 if stamp["name"] else self.field(stamp, "second")
         year = self.field(stamp, "last") + 2_000 * (len(stamp["last"]) == 2)
         day = 10_000 * year + 100 * month + self.field(stamp, "first")
-        return day if stamp["name"] or stamp["mark"] == "." else -day
+        day *= 1 if stamp["name"] or stamp["mark"] == "." else -1
+        return day
 
     def time_of_day(self, stamp: re.Match[str]) -> Array:
         """Return the seconds since midnight, in UTC where a zone is stated."""

@@ -13,7 +13,7 @@ from earwitness.trace.signs import Sign
 
 SIDE, GUARD = 5 * FRAMES, 2  # frames that are summed on each side of a jump, and left out at it
 ERRORS_HZ = np.linspace(-0.012, 0.012, 9)  # of the smoothed track, which are allowed for
-SMOOTHING = 11  # estimates in the median that keeps a jump out of the track
+SMOOTHING, ROUNDING = 15, 5  # estimates in the median that keeps a jump out of the track, and in the mean after it
 LEAST_ODDS = 18.0  # natural log of the likelihood ratio of a jump
 LEAST_LOSS = 0.03  # the share of the hum's power that is lost by summing across the jump
 LEAST_DELAY = 0.012  # cycles of the fundamental; sound takes that long for 8 cm
@@ -40,6 +40,7 @@ def block_phases(hum: Hum, start: int, end: int, block: int) -> tuple[Array, Arr
 def jump_findings(hum: Hum) -> list[Finding]:
     """Report where all harmonics shift as if by one delay, and are steady on both sides."""
     smooth = np.median(frames(np.pad(hum.deviation_hz, SMOOTHING // 2, "reflect"), SMOOTHING, 1), axis=1)
+    smooth = frames(np.pad(smooth, ROUNDING // 2, "edge"), ROUNDING, 1).mean(1)
     found = []
     for first in range(0, len(hum.signals), CHUNK):
         checkpoint()
