@@ -1,11 +1,13 @@
-"""Dating by simulated mains hum, beside libhum: `python benchmarks/dating.py [--design] [--year]`.
+"""Dating by mains hum, beside libhum: `python benchmarks/dating.py [--design] [--year] [--real FOLDER]`.
 
-The hum follows the kit's record of a real grid. For the wrong day, the reference lacks the hour around the recording.
+FOLDER is `database_raw` of the 2016 Signal Processing Cup. Other hum is simulated.
+It follows the kit's record of a real grid. For the wrong day, the reference lacks the hour around the recording.
 libhum ranks places and leaves the decision to its user, so only its best place is judged. Both start from samples.
 """
 
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +18,7 @@ from harness import call, command, heading, row, scratch
 from material import save
 
 from earwitness.audio.recording import RATE
+from earwitness.audio.stream import Audio
 from earwitness.base.workers import Workers
 from earwitness.trace.mains.dating import fits
 from earwitness.trace.mains.examine import examine_mains
@@ -23,6 +26,7 @@ from earwitness.trace.mains.hum import find_hums
 from earwitness.trace.mains.reference import Reference, read_reference
 from earwitness.trace.narrowband import Narrowband
 from earwitness.trace.signs import Sign
+from earwitness.trace.sweep import sweep
 
 CONDITIONS = ((300, 25), (300, 40), (120, 30), (60, 25))  # seconds, and dB under the speech
 CASES, SLACK_S, YEAR_S = 16, 3, 365 * 86_400
@@ -124,6 +128,30 @@ def year():
         row("The command", cost.seconds, f"{cost.peak_mb:.0f} MB")
 
 
+def real_room(references, path):
+    """Return the dates of a room's two-minute pieces by its own grid's sockets, and how many other grids gave."""
+    hum = find_hums(sweep(Audio(path)).sound, 500)[:1]
+    dates = {name: [] for name in references}
+    for name, reference in references.items():
+        for start_s in range(0, 1_800, 600) if hum and hum[0].nominal_hz == reference.nominal_hz else ():
+            piece = replace(hum[0], strength=hum[0].strength * (np.abs(hum[0].times_s - start_s - 300) < 300))
+            dates[name] += fits(piece, reference, range(0, 1_800, 120))
+    own = [round(fit.offset_s) for fit in dates.pop(path.parts[-3]) if fit.is_unique]
+    others = [bool(fit.is_unique) for each in dates.values() for fit in each]
+    return path.stem, own, f"{sum(others)} of {len(others)}"
+
+
+def real(folder):
+    heading("Real rooms, in pieces of two minutes", "Room", "Starts by its own grid (s)", "Dated by other grids")
+    references = {}
+    for grid in sorted(folder.glob("*/")):
+        if parts := [*Workers().map(read_reference, sorted(grid.glob("Power*/*.wav")), grid.name)]:
+            references[grid.name] = Reference(parts[0].nominal_hz, np.concatenate([p.deviation_hz for p in parts]))
+    rooms = [path for name in references for path in sorted(folder.glob(f"{name}/Audio*/*.wav"))]
+    for cells in Workers().map(partial(real_room, references), rooms, "Dating"):
+        row(*cells)
+
+
 def main():
     if not find_spec("libhum"):
         sys.exit("This benchmark needs libhum: pip install libhum")
@@ -137,4 +165,9 @@ def main():
 
 
 if __name__ == "__main__":
-    year() if "--year" in sys.argv else main()
+    if "--real" in sys.argv:
+        real(Path(sys.argv[-1]))
+    elif "--year" in sys.argv:
+        year()
+    else:
+        main()

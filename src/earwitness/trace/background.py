@@ -12,7 +12,7 @@ from earwitness.trace.signs import Sign
 
 CELL_S = 0.01
 SILENT_DB, BLANK_DB = -96.0, -125.0  # at or below the last of 16 bits, and below the noise of any converter
-LEAST_SILENT, BESIDE = 3, 150  # cells of silence, and on each side of it, in which the background is measured
+LEAST_SILENT, BESIDE = 5, 150  # cells of silence, and on each side of it, in which the background is measured
 ABOVE_DB = 20.0  # by which the background on both sides stands above silence
 MOST_SILENCES, SILENCES_PER_S = 4, 1 / 60  # with more, silence is how the recorder or the line works
 
