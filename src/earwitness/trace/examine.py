@@ -62,7 +62,7 @@ def _checks(facts: Facts, signs: set[Sign]) -> Iterator[Check]:
         Topic.OTHER_CODING: "those codecs leave no frame grid that can be measured here",
         Topic.GRID_JUMPS: "no earlier MP3, AAC or Vorbis coding was found" * (not has_grid),
         Topic.SILENCE: "the recording falls silent by itself" * (Sign.GATING in signs),
-        Topic.STEPS: f"it needs {SHORTEST_STEP_S:.0f} s of sound" * (facts.duration_s < SHORTEST_STEP_S),
+        Topic.STEPS: f"it needs {SHORTEST_STEP_S:g} s of sound" * (facts.duration_s < SHORTEST_STEP_S),
         Topic.COPIES: too_low * (facts.sample_rate < LOWEST_SPEECH_HZ),
     }
     return (Check(name, not obstacle, obstacle) for name, obstacle in obstacles.items())
