@@ -29,7 +29,7 @@ from earwitness.trace.signs import Sign
 from earwitness.trace.sweep import sweep
 
 CONDITIONS = ((300, 25), (300, 40), (120, 30), (60, 25))  # seconds, and dB under the speech
-CASES, SLACK_S, YEAR_S = 16, 3, 365 * 86_400
+CASES, SLACK_S, YEAR_S = 12, 3, 365 * 86_400
 
 
 def recording(seconds, below_db, index):

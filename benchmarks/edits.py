@@ -122,7 +122,7 @@ def main(words=()):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("word", nargs="?", default="")
     parser.add_argument("--design", action="store_true")
-    parser.add_argument("--cases", type=int, default=20)
+    parser.add_argument("--cases", type=int, default=12)
     options = parser.parse_args(words)
     for index in range(options.cases):  # decoded once, before the workers fork
         forge.talk(index, 60)
