@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from earwitness.base.errors import AudioError, Cancelled, EarwitnessError, ModelError, UsageError
     from earwitness.base.jobs import Job
     from earwitness.base.records import to_json
+    from earwitness.device.compare import compare_devices
     from earwitness.device.identify.enrolment import train_devices
     from earwitness.device.identify.identification import identify_device
     from earwitness.device.scan.changes import scan_device
@@ -50,6 +51,7 @@ __all__ = [
     "Setting",
     "UsageError",
     "compare",
+    "compare_devices",
     "enhance_speech",
     "fetch_model",
     "identify_device",
@@ -78,6 +80,7 @@ _HOMES = {
     "base.records": ["to_json"],
     "device.identify.enrolment": ["train_devices"],
     "device.identify.identification": ["identify_device"],
+    "device.compare": ["compare_devices"],
     "device.scan.changes": ["scan_device"],
     "enhance.restore": ["enhance_speech"],
     "papers.microphone": ["reproduce_microphone"],
