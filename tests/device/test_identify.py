@@ -3,9 +3,7 @@
 import csv
 import json
 import pickle
-import runpy
 import shutil
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,11 +18,6 @@ from earwitness.device.identify.model import DeviceModel
 from earwitness.simulate.filters import band_limit
 from earwitness.simulate.noise import noise_at_snr, shaped_noise
 from earwitness.simulate.responses import convolve
-
-
-@pytest.fixture(scope="module")
-def demo(examples):
-    return SimpleNamespace(**runpy.run_path(str(examples / "device_demo.py")))
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +62,14 @@ def test_four_seconds_in_white_noise_find_their_phone(demo, model, voices, rng):
     noisy = [(clip + noise_at_snr(clip, rng.standard_normal(len(clip)), 15), RATE) for clip in clips]
     found = [one.closest for one in identify_device(noisy, model).results]
     assert np.mean(np.array(found) == np.repeat(demo.PHONES, len(voices))) > 0.9
+
+
+def test_a_lossy_copy_is_set_against_the_enrolment_after_the_same_codec(case, model, coded):
+    signals = [soundfile.read(case / f"questioned/from-{one.name}.wav", dtype="float32")[0] for one in model.devices]
+    files = [coded(f"{number}.mp3", signal, 32_000) for number, signal in enumerate(signals)]
+    found = identify_device(files, model).results
+    assert [one.device for one in found] == ["phone-a", "phone-b", "phone-c"]
+    assert found[0].coding == found[0].recoded_as == "mp3 at 32 kbit/s and 16000 Hz"
 
 
 def test_order_batch_workers_and_storage_change_nothing(case, model):
@@ -123,7 +124,8 @@ def test_twins_are_named_as_such_and_never_told_apart_by_rate_level_or_length(de
     assert "wide and narrow cannot be told apart." in twins.warnings
     assert any("8000 Hz" in warning for warning in twins.warnings)
     for found in (answer(played[5], twins), answer(resample(played[5], RATE, 8_000), twins, 8_000)):
-        assert (found.problem, found.device) == ("", "")
+        assert (found.problem, found.device, found.reason) == ("", "", "wide and narrow cannot be told apart")
+        assert found.log10_lr <= 0
 
 
 def test_self_noise_tells_apart_two_phones_with_one_microphone(demo, voices, rng):

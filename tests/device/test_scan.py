@@ -1,9 +1,7 @@
 """The scan, on joins simulated from the synthetic clips."""
 
 import csv
-import runpy
 import tracemalloc
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,11 +14,6 @@ from earwitness.base.records import plain
 from earwitness.device.scan.changes import ONE_DEVICE, scan_device
 from earwitness.device.scan.timeline import highest_peaks
 from earwitness.simulate.responses import convolve
-
-
-@pytest.fixture(scope="module")
-def demo(examples):
-    return SimpleNamespace(**runpy.run_path(str(examples / "device_demo.py")))
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +67,13 @@ def test_poor_audio_is_inconclusive_or_refused(demo, voices, rng):
     assert scan(np.zeros(20 * RATE)).problem == "is silent"
     assert "too little speech" in scan(rng.standard_normal(20 * RATE)).problem
     assert "lasts 2.0 s" in scan(voices[0][: 2 * RATE]).problem
+
+
+def test_no_change_is_reported_in_loud_noise(demo, voices):
+    found = scan(demo.in_noise(demo.join(voices[1], demo.microphone(1), demo.microphone(2), 15), 7))
+    assert (found.verdict, found.changes) == ("inconclusive", [])
+    assert "SNR" in found.reason
+    assert found.strength < 0.5
 
 
 def test_memory_does_not_grow_with_length(voices):

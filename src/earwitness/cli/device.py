@@ -8,7 +8,7 @@ import typer
 
 from earwitness.base.errors import AudioError, UsageError
 from earwitness.base.tables import Cell
-from earwitness.cli import options, output
+from earwitness.cli import device_compare, options, output
 from earwitness.cli.commands import App
 from earwitness.cli.output import say, say_json, say_table
 
@@ -22,7 +22,7 @@ app = App(help="Which device recorded it.", no_args_is_help=True)
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings, or folders of them.")]
 ModelOut = Annotated[Path, typer.Option("--out", help="Model file to write.")]
 Plot = Annotated[Path | None, typer.Option("--plot", help="Draw the first 20 recordings into a PNG, PDF or SVG file.")]
-READ = ("track", "damage")  # the last columns of both tables
+READ = ("track", "damage")  # columns of both tables
 DENOISER_HELP = "For the paper's method: none, tv, nlm, bilateral, wavelet, dncnn or autoencoder. [default: dncnn]"
 
 
@@ -112,13 +112,22 @@ def identify(
     found = identify_device(
         exhibits, model, track=track, channel=channel, format=format, workers=workers, scheduler=scheduler
     )
+    columns = ("file", "closest", "device", "probability", "problem", "verdict", *READ, "log10_lr", "reason")
     rows = [
-        (one.file, one.closest, one.device, one.probability, one.problem, one.verdict, *_read(one))
+        (
+            one.file,
+            one.closest,
+            one.device,
+            one.probability,
+            one.problem,
+            one.verdict,
+            *_read(one),
+            one.log10_lr,
+            one.reason,
+        )
         for one in found.results
     ]
-    _say(
-        found if as_json else None, ("file", "closest", "device", "probability", "problem", "verdict", *READ), rows, out
-    )
+    _say(found if as_json else None, columns, rows, out)
     _draw(found, plot, report, (case, examiner, notes))
     _finish(found.results)
 
@@ -158,6 +167,9 @@ def scan(
     _say(found if as_json else None, ("file", "change_s", "strength", "problem", "verdict", *READ), rows, out)
     _draw(found, plot, report, (case, examiner, notes))
     _finish(found.results)
+
+
+app.command()(device_compare.compare)
 
 
 @app.command("train-denoiser")

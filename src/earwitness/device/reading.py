@@ -1,5 +1,6 @@
 """Running device work over many recordings, each read as one untreated channel."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from earwitness.base.workers import Workers, cores, threaded
 from earwitness.exhibit.guard import guarded
 from earwitness.exhibit.mono import Mono, on_first_usable
 from earwitness.exhibit.reader import Reader
+from earwitness.exhibit.reading import Reading
 from earwitness.exhibit.selection import Exhibit, as_exhibit
 
 Item = TypeVar("Item")
@@ -82,3 +84,17 @@ def each_recording(
 def attempt(task: Callable[[Mono], Result], exhibit: Exhibit) -> Result | AudioError:
     """Run a task on one exhibit, and return its result or the file's problem."""
     return guarded(exhibit.title, on_first_usable, Reader(exhibit), task)
+
+
+def demanded(task: Callable[[Mono], Result], exhibit: Exhibit) -> Result:
+    """Run a task on one exhibit, and raise the file's problem if it has one."""
+    if isinstance(result := attempt(task, exhibit), AudioError):
+        raise result
+    return result
+
+
+def same_sound(one: Reading, other: Reading) -> bool:
+    """Tell whether two readings share some time of one channel of one track of one content."""
+    first, second = ((each.facts.sha256, each.facts.track, each.channel or 1) for each in (one, other))
+    own, others = (each.chosen_times or ((0, math.inf),) for each in (one, other))
+    return first == second and any(start < until and since < end for start, end in own for since, until in others)

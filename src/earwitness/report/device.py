@@ -1,4 +1,4 @@
-"""The report and the plot of `device identify` and of `device scan`."""
+"""The reports of `device identify`, `device scan` and `device compare`, and the plots of the first two."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +9,12 @@ from matplotlib.figure import Figure
 from earwitness.base.errors import EarwitnessError
 from earwitness.base.files import atomic, check_output
 from earwitness.base.types import PathLike
+from earwitness.device.compare import DeviceComparison
 from earwitness.device.identify.identification import Identification, Identifications
 from earwitness.device.scan import changes as scan
 from earwitness.device.scan.changes import Scan, Scans
+from earwitness.evidence.verbal import ratio_text, times
+from earwitness.exhibit.reading import Reading
 from earwitness.report.device_plots import draw_confusions, draw_responses, draw_timeline, short
 from earwitness.report.page import DOTS_PER_INCH, CaseDetails, new_plot, write_page
 from earwitness.report.spectrogram import spectrogram
@@ -19,10 +22,26 @@ from earwitness.report.spectrogram import spectrogram
 MOST_DRAWN = 20  # recordings
 
 
-def write_device_report(found: Identifications | Scans, path: PathLike, details: CaseDetails | None = None) -> None:
+def write_device_report(
+    found: Identifications | Scans | DeviceComparison, path: PathLike, details: CaseDetails | None = None
+) -> None:
     """Write one self-contained page. Every recording is listed, and the first 20 that were analysed are drawn."""
-    drawn = [(one, _plot(one), _spectrogram(one)) for one in _analysed(found)]
-    context: dict[str, object] = {"found": found, "drawn": drawn}
+    if isinstance(found, DeviceComparison):
+        sides = [(one, _spectrogram(one)) for one in (found.first, found.second)]
+        inputs, details = [one.facts.file for one, _ in sides], details or CaseDetails()
+        write_page(
+            path,
+            "device_compare.html",
+            details,
+            inputs=inputs,
+            found=found,
+            sides=sides,
+            count=times(found.log10_lr),
+            ratio=ratio_text,
+        )
+        return
+    drawn = [(one, _plot(one), _spectrogram(one.exhibit)) for one in _analysed(found)]
+    context: dict[str, object] = {"found": found, "drawn": drawn, "ratio": ratio_text}
     if isinstance(found, Scans):
         template = "device_scan.html"
         context |= {"change_from": scan.CHANGE_FROM, "doubt_from": scan.DOUBT_FROM, "one_device": scan.ONE_DEVICE}
@@ -66,10 +85,8 @@ def _plot(one: Identification | Scan) -> Figure:
     return figure
 
 
-def _spectrogram(one: Identification | Scan) -> Figure | None:
+def _spectrogram(read: Reading | None) -> Figure | None:
     """A result does not keep its audio, so a recording that came as an array has none."""
-    if not (one.exhibit and one.exhibit.reader):
+    if not (read and read.reader):
         return None
-    return spectrogram(
-        one.exhibit, one.exhibit.facts.track, {"Speech": one.exhibit.speech}, channel=one.exhibit.channel
-    )
+    return spectrogram(read, read.facts.track, {"Speech": read.speech}, channel=read.channel)

@@ -19,8 +19,10 @@ from earwitness.base.workers import Workers, single_threaded
 from earwitness.device.bands import bands_at
 from earwitness.device.identify.measure import Measured, measure
 from earwitness.device.identify.model import DeviceModel, Enrolled, PaperFeature
+from earwitness.device.identify.recoding import EXCERPTS, Recodings
+from earwitness.device.identify.signatures import Signatures
 from earwitness.device.identify.validation import EnrolmentValidation, cross_validate, fit_both
-from earwitness.device.reading import attempt, device_exhibit
+from earwitness.device.reading import attempt, device_exhibit, same_sound
 from earwitness.enhance.spectrogram import denoiser_graph
 from earwitness.exhibit.losses import losses
 from earwitness.exhibit.selection import Exhibit
@@ -87,6 +89,7 @@ def train_devices(
         with single_threaded():
             validation, calibration = cross_validate(names, labels, measured, bands)
             classifier, svm = fit_both(labels, measured, bands)
+        recodings = Recodings.of(list(_excerpts(names, kept)), classifier, sample_rate, Workers(workers))
     model = DeviceModel(
         devices=devices,
         method=method,
@@ -98,6 +101,8 @@ def train_devices(
         calibration=calibration,
         classifier=classifier,
         paper=(replace(feature, denoiser=denoiser, graph=graph), svm) if feature and svm else None,
+        signatures=Signatures.of(labels, [one.profile() for one in measured]),
+        recodings=recodings,
     )
     if out is None:
         return model
@@ -124,7 +129,7 @@ def _measure_all(
             continue
         read, own = result.exhibit, _Kept(device, exhibit, result)
         parts = kept.setdefault((read.facts.sha256, read.facts.track, read.channel or 1), [])
-        first = next((other for other in parts if _overlap(_times(other), _times(own))), own)
+        first = next((other for other in parts if same_sound(other.measured.exhibit, read)), own)
         if first.device != device:
             raise AudioError(
                 exhibit.title, f"is the same recording as {first.exhibit.title}, enrolled for {first.device}"
@@ -136,12 +141,19 @@ def _measure_all(
     return [one for content in sorted(kept) for one in sorted(kept[content], key=_times)], left_out
 
 
+def _excerpts(names: Sequence[str], kept: Sequence[_Kept]) -> Iterator[tuple[int, Exhibit, int]]:
+    """Choose early segments of each device, from as many recordings as it has."""
+    for device, name in enumerate(names):
+        own = [one for one in kept if one.device == name]
+        for number in range(EXCERPTS):
+            one = own[number % len(own)]
+            segments, read = one.measured.segments, one.measured.exhibit
+            exhibit = replace(one.exhibit, track=read.facts.track)
+            yield device, exhibit, segments[min(1 + number // len(own), len(segments) - 1)]
+
+
 def _times(one: _Kept) -> Ranges:
     return one.measured.exhibit.chosen_times or ((0, math.inf),)
-
-
-def _overlap(one: Ranges, other: Ranges) -> bool:
-    return any(start < other_end and other_start < end for start, end in one for other_start, other_end in other)
 
 
 def _damaged(kept: Sequence[_Kept]) -> Iterator[str]:

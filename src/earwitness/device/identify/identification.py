@@ -13,13 +13,15 @@ from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import Workers
 from earwitness.device.bands import BAND_HZ, DB_PER_NEPER, FAITHFUL, bands_at
 from earwitness.device.channel import Pooled, pool
-from earwitness.device.identify.measure import measure
+from earwitness.device.identify.classifier import Classifier
+from earwitness.device.identify.measure import Measured, measure
 from earwitness.device.identify.model import DeviceModel
-from earwitness.device.identify.probability import NONE_FROM, needed_probability
+from earwitness.device.identify.probability import NONE_FROM
 from earwitness.device.reading import Sources, device_exhibit, each_recording
 from earwitness.device.spreads import ripple_variances
 from earwitness.exhibit.mono import Mono
 from earwitness.exhibit.reading import Reading
+from earwitness.simulate.recoding import Coding
 
 NONE, INCONCLUSIVE = "none of these", "inconclusive"
 NEEDED_BAND = 0.7  # share of the narrowest band in the enrolment
@@ -44,7 +46,11 @@ class Identification:
     """The answer for one recording. A refused one has only `file` and `problem`.
 
     `probability` is that of `closest`, and `device` repeats that name only where the probability is at least
-    `probability_needed`. `verdict` is the name, "none of these" or "inconclusive".
+    `probability_needed`. `verdict` is the name, "none of these", or "inconclusive" for the `reason` given.
+
+    `log10_lr` sets `closest` against its strongest rival, an enrolled device or a stranger. `elsewhere` says that the
+    answer rests on traits, since the colour fits another place better than the enrolment's. `coding` is the recording's
+    lossy coding, and `recoded_as` the nearest that the enrolment went through.
     """
 
     file: str
@@ -58,6 +64,11 @@ class Identification:
     probabilities: Mapping[str, float] = field(default_factory=dict)
     exhibit: Reading | None = None
     responses: Responses | None = None
+    log10_lr: float | None = None
+    reason: str = ""
+    elsewhere: bool = False
+    coding: str = ""
+    recoded_as: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +104,12 @@ def identify_device(
 def _identify(model: DeviceModel, threads: int, mono: Mono) -> Identification:
     feature, network = model.paper and model.paper[0], model.classifier.network
     measured = measure(mono, sample_rate=model.sample_rate, feature=feature, threads=threads, network=network)
-    exhibit = measured.exhibit
+    return judged(model, measured)
+
+
+def judged(model: DeviceModel, measured: Measured) -> Identification:
+    """Answer for a measured recording, or refuse it if its band is much narrower than the enrolment's."""
+    exhibit, profile = measured.exhibit, measured.profile()
     rate = min(exhibit.facts.sample_rate, model.sample_rate, RATE)
     found_hz = min(exhibit.conditions.bandwidth_hz, rate / 2)
     needed_hz = NEEDED_BAND * min(FAITHFUL * model.sample_rate, *(device.bandwidth_hz for device in model.devices))
@@ -101,30 +117,49 @@ def _identify(model: DeviceModel, threads: int, mono: Mono) -> Identification:
         raise AudioError(
             exhibit.facts.file, f"is too narrow: its band ends at {found_hz:.0f} Hz, and {needed_hz:.0f} Hz are needed"
         )
-    pooled = pool(measured.estimates, bands_at(rate), network)
-    scores = model.classifier.scores(pooled)
-    probabilities, of_none = model.calibration.probabilities(scores)
-    order = np.argsort(-scores.devices, kind="stable")
-    closest = model.paper[1].vote(measured.features) if model.paper else int(order[0])
-    names = [device.name for device in model.devices]
-    needed = needed_probability(scores)
-    device = names[closest] if probabilities[closest] >= needed else ""
+    classifier, signatures, coding, near = model.classifier, model.signatures, profile and profile.coding, None
+    if coding and signatures and model.recodings:
+        near = model.recodings.nearest(coding)
+        classifier, signatures = model.recodings.through(coding, classifier, signatures)
+    pooled, names = pool(measured.estimates, bands_at(rate), classifier.network), [one.name for one in model.devices]
+    scores = signatures.scores(classifier, pooled, profile) if signatures else classifier.scores(pooled)
+    alike = [[*map(names.index, pair)] for pair in model.validation.alike] if model.validation else []
+    found = model.calibration.judge(scores, alike)
+    closest = model.paper[1].vote(measured.features) if model.paper else int(found.order[0])
+    device = names[closest] if found.probabilities[closest] >= found.needed else ""
+    excluded = found.of_none >= NONE_FROM and not (coding and near is None)
+    twins = [names[index] for index in sorted({index for pair in alike if closest in pair for index in pair})]
     return Identification(
         file=exhibit.facts.file,
         closest=names[closest],
         device=device,
-        verdict=device or (NONE if of_none >= NONE_FROM else INCONCLUSIVE),
-        probability=float(probabilities[closest].round(3)),
-        probability_needed=needed,
-        probability_of_none=round(of_none, 3),
-        probabilities=dict(zip([names[index] for index in order], probabilities[order].round(3).tolist(), strict=True)),
+        verdict=device or (NONE if excluded else INCONCLUSIVE),
+        probability=float(found.probabilities[closest].round(3)),
+        probability_needed=found.needed,
+        probability_of_none=round(found.of_none, 3),
+        probabilities={names[index]: float(found.probabilities[index].round(3)) for index in found.order},
         exhibit=exhibit,
-        responses=_responses(model, pooled, list(dict.fromkeys([closest, *order]))[:CURVES]),
+        responses=_responses(classifier, names, pooled, list(dict.fromkeys([closest, *found.order]))[:CURVES]),
+        log10_lr=float(found.log10_lr[closest].round(2)) + 0.0,
+        reason="" if device or excluded else _reason(twins, coding, elsewhere=found.elsewhere),
+        elsewhere=found.elsewhere,
+        coding=str(coding or ""),
+        recoded_as=str(near or ""),
     )
 
 
-def _responses(model: DeviceModel, pooled: Pooled, shown: list[int]) -> Responses:
-    expected, variances = model.classifier.expected(pooled), ripple_variances(model.classifier.spread(pooled))
+def _reason(twins: Sequence[str], coding: Coding | None, *, elsewhere: bool) -> str:
+    if twins:
+        return f"{' and '.join(twins)} cannot be told apart"
+    if coding:
+        return f"{coding.codec} coding leaves too little of what tells the devices apart"
+    if elsewhere:
+        return "it may be from another room or device than the enrolment, and its traits do not say which"
+    return "no device is likely enough"
+
+
+def _responses(classifier: Classifier, names: Sequence[str], pooled: Pooled, shown: list[int]) -> Responses:
+    expected, variances = classifier.expected(pooled), ripple_variances(classifier.spread(pooled))
     relative = np.vstack([pooled.channel, expected[shown]]) - expected.mean(0)
     levels = relative @ (1 / variances) / (1 / variances).sum()
     recording_db, *devices_db = (DB_PER_NEPER * (relative - levels[:, None])).round(2)
@@ -132,5 +167,5 @@ def _responses(model: DeviceModel, pooled: Pooled, shown: list[int]) -> Response
         frequency_hz=BAND_HZ[: len(variances)].round(),
         recording_db=recording_db,
         doubt_db=(DB_PER_NEPER * np.sqrt(variances)).round(2),
-        devices_db={model.devices[index].name: curve for index, curve in zip(shown, devices_db, strict=True)},
+        devices_db={names[index]: curve for index, curve in zip(shown, devices_db, strict=True)},
     )

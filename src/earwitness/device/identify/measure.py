@@ -1,6 +1,6 @@
 """One pass over a recording, 4.096 s at a time, that gathers all that enrolment and identification need of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,11 @@ from earwitness.audio.recording import RATE, resample
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Array
 from earwitness.device.channel import estimate
+from earwitness.device.profile import Profile
 from earwitness.device.reading import in_order
+from earwitness.device.traits import TRAITS, cells, traits
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
-from earwitness.exhibit.mono import Mono, speech_in
+from earwitness.exhibit.mono import Mono, Part, speech_in
 from earwitness.exhibit.reading import Reading
 from earwitness.features.quality import Meter
 from earwitness.features.spectrum import FRAME_RATE
@@ -28,12 +30,22 @@ RICH_SEGMENTS = 16  # of a recording; each later one gets a single noisy copy
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """`estimates` and `noisy` are (segments, 5, bands); `features` has a row for each segment too."""
+    """`estimates` and `noisy` are (segments, 5, bands); `features` has a row for each segment too.
+
+    `segments` numbers them in the recording, from 0. Their `traits` are NaN where digital silence breaks one up.
+    """
 
     exhibit: Reading
     estimates: Array
     noisy: Array
     features: Array
+    traits: Array
+    segments: Sequence[int]
+
+    def profile(self, which: slice = slice(None)) -> Profile | None:
+        """Pool the traits of the segments, or of some of them, if any has traits."""
+        rows = self.traits[which][~np.isnan(self.traits[which, 0])]
+        return Profile.of_file(rows, self.exhibit.facts) if len(rows) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +55,8 @@ class _Segment:
     clean: Array
     noisy: Array
     feature: Array
+    traits: Array
+    index: int
 
 
 def measure(
@@ -53,6 +67,7 @@ def measure(
     feature: Callable[[Array], Array] | None = None,
     threads: int = 1,
     network: str | None = None,
+    shortest_s: float = SHORTEST_S,
 ) -> Measured:
     """Measure the segments that hold speech, as a recorder of `sample_rate` would have kept them.
 
@@ -60,8 +75,9 @@ def measure(
     `network` is the SHA-256 of the channel network to use, if not the shipped one.
     """
 
-    def one(item: tuple[int, Array]) -> _Segment | None:
-        index, segment = item
+    def one(item: tuple[int, Part]) -> _Segment | None:
+        index, part = item
+        segment = part.signal
         speech, meter = speech_in(segment, index * SEGMENT_SAMPLES / RATE)
         if meter.speech_frames < LEAST_SPEECH_S * FRAME_RATE:
             return None
@@ -72,18 +88,21 @@ def measure(
         noisy = np.concatenate(
             [clean[:0], *(estimate(copy, network) for copy in _noisy_copies(segment, count, sample_rate))]
         )
-        return _Segment(speech, meter, clean, noisy, feature(narrowed) if feature else np.zeros(0))
+        found = traits(cells(part.stored, part.sample_rate)) if part.sample_rate >= LOWEST_RATE_HZ else ()
+        row = found[0] if len(found) else np.full(TRAITS, np.nan)
+        return _Segment(speech, meter, clean, noisy, feature(narrowed) if feature else np.zeros(0), row, index)
 
-    segments = enumerate(mono.blocks(SEGMENT_SAMPLES))
+    segments = enumerate(mono.parts(SEGMENT_SAMPLES, native=True))
     used = list(filter(None, in_order(one, segments, threads)))
     meter, speech = sum((part.meter for part in used), Meter()), [times for part in used for times in part.speech]
-    exhibit = mono.reading(meter, speech, shortest_s=SHORTEST_S)
+    exhibit = mono.reading(meter, speech, shortest_s=shortest_s)
     if exhibit.facts.sample_rate < LOWEST_RATE_HZ:
         raise AudioError(
             exhibit.facts.file, f"has a rate of {exhibit.facts.sample_rate} Hz, and {LOWEST_RATE_HZ} Hz are needed"
         )
     estimates, noisy = np.concatenate([part.clean for part in used]), np.concatenate([part.noisy for part in used])
-    return Measured(exhibit, estimates, noisy, np.array([part.feature for part in used]))
+    rows, indices = np.array([part.traits for part in used]), [part.index for part in used]
+    return Measured(exhibit, estimates, noisy, np.array([part.feature for part in used]), rows, indices)
 
 
 def _noisy_copies(segment: Array, count: int, sample_rate: int) -> Iterator[Array]:

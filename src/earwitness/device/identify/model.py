@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 
+import numpy as np
+
 from earwitness.audio.recording import RATE
 from earwitness.base.errors import ModelError
 from earwitness.base.files import Skipped
@@ -12,12 +14,17 @@ from earwitness.base.types import Array, PathLike
 from earwitness.device.bands import FAITHFUL
 from earwitness.device.identify.classifier import Classifier
 from earwitness.device.identify.probability import DeviceCalibration
+from earwitness.device.identify.recoding import Recodings
+from earwitness.device.identify.signatures import Signatures
 from earwitness.device.identify.validation import EnrolmentValidation
+from earwitness.device.likeness import traits_model
 from earwitness.device.paper.blind import SpeechSpectra
 from earwitness.device.paper.svm import Svm
+from earwitness.device.profile import Profile
 from earwitness.enhance.spectrogram import BINS, NETWORKS, Denoiser, denoiser
 from earwitness.models.file import Model, load_model, prefixed, save_model
 from earwitness.models.releases import FIRST_RELEASE, current_hash, released_model
+from earwitness.simulate.recoding import Coding
 
 KIND = "device"
 STORED_AS = {entry.name: entry.name for entry in fields(Classifier) if entry.name != "network"}
@@ -84,7 +91,8 @@ class DeviceModel:
     """Enrolled devices. All audio is read as at `sample_rate`, the lowest among the enrolment's, or 16 kHz.
 
     `validation` is None where no device has two recordings. `sha256` is that of the file that the model came from,
-    and `speech_detector` that of the model that chose the enrolment's segments.
+    and `speech_detector` that of the model that chose the enrolment's segments. A model of the first release has
+    neither `signatures` nor `recodings`, and judges by colour alone.
     """
 
     devices: Sequence[Enrolled]
@@ -99,6 +107,8 @@ class DeviceModel:
     paper: tuple[PaperFeature, Svm] | None = field(metadata=PRIVATE, repr=False)
     sha256: str = ""
     speech_detector: str = field(default_factory=lambda: current_hash("presence"))
+    signatures: Signatures | None = field(default=None, metadata=PRIVATE, repr=False)
+    recodings: Recodings | None = field(default=None, metadata=PRIVATE, repr=False)
 
     def save(self, path: PathLike) -> None:
         """Write the model file."""
@@ -116,6 +126,13 @@ class DeviceModel:
             "channel_network": self.classifier.network,
             "models": models,
         }
+        if self.signatures and self.recodings:
+            models["traits"], profiles, recodings = self.signatures.model, self.signatures.profiles, self.recodings
+            metadata["profiles"] = [asdict(one) | {"row": one.row.tolist()} for one in profiles]
+            metadata["codings"] = [asdict(coding) for coding in recodings.codings]
+            arrays |= prefixed(
+                "recodings", {name: getattr(recodings, name) for name in ("colours", "traits", "doubts")}
+            )
         if self.paper:
             feature, svm = self.paper
             arrays |= prefixed("svm", vars(svm)) | ({} if feature.graph is None else {"denoiser": feature.graph})
@@ -133,6 +150,7 @@ class DeviceModel:
             for name, digest in ({"channel": network} | (paper[0].dependencies() if paper else {})).items():
                 released_model(name, name, digest)
             arrays = {name: stored.part("classifier")[key] for name, key in STORED_AS.items()}
+            signatures, recodings = _traits_of(stored) if "traits" in models else (None, None)
             return cls(
                 devices=[Enrolled(**device) for device in data["devices"]],
                 method=data["method"],
@@ -146,8 +164,20 @@ class DeviceModel:
                 paper=paper,
                 sha256=stored.sha256,
                 speech_detector=models["presence"],
+                signatures=signatures,
+                recodings=recodings,
             )
         except ModelError as error:
             raise ModelError(f"{path}: {error}, or enrol the devices again") from error
         except (KeyError, TypeError) as error:
             raise ModelError(f"{path}: lacks part of a device model") from error
+
+
+def _traits_of(stored: Model) -> tuple[Signatures, Recodings]:
+    data = stored.metadata
+    profiles = [
+        Profile(**one | {"row": np.array(one["row"]), "coding": one["coding"] and Coding(**one["coding"])})
+        for one in data["profiles"]
+    ]
+    recodings = Recodings([Coding(**coding) for coding in data["codings"]], **stored.part("recodings"))
+    return Signatures(profiles, traits_model(data["models"]["traits"]).sha256), recodings

@@ -13,12 +13,30 @@ from earwitness.device.identify.classifier import DeviceScores
 
 STRANGER_PRIOR = 0.2
 NAMED_FROM = {8.0: 0.9, 16.0: 0.6}  # the probability that a name needs, by the reach of the test for a stranger
+NAMED_ELSEWHERE = 0.75  # the same, for a recording from another place than the enrolment's
 NONE_FROM = 0.75
+PLACE_WEIGHT, PLACE_OFFSET = 0.5, 0.0
 CEILINGS = (0.9, 0.999)  # on any probability: with no recording held out, and with a thousand
 USUAL_SHARPNESS = 0.7
 USUAL_WEIGHTS = (-2.5, 3.8, 1.5, -4.2)  # of the square roots of distance, reach and misfit, and of 1
 MOST_LENIENCE = 1.0  # log odds by which an enrolment's own weights may outbid the usual ones
 PULL = 1.0  # toward the usual values, which alone count where nothing could be held out
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """`order` lists the devices from the likeliest; the arrays are by device. A name needs a probability of `needed`.
+
+    `log10_lr` sets each device against its strongest rival, be that another enrolled device or a stranger.
+    `elsewhere` says that the likeliest device fits better in another place than in the enrolment's.
+    """
+
+    order: Array
+    probabilities: Array
+    of_none: float
+    needed: float
+    log10_lr: Array
+    elsewhere: bool
 
 
 @dataclass(frozen=True)
@@ -29,26 +47,60 @@ class DeviceCalibration:
     weights: Sequence[float] = USUAL_WEIGHTS
     ceiling: float = CEILINGS[0]
 
-    def probabilities(self, scores: DeviceScores) -> tuple[Array, float]:
-        """Return the probability of each device, and that of none."""
-        from scipy.special import expit, logit, softmax
+    def log_ratios(self, scores: DeviceScores) -> tuple[Array, Array]:
+        """Return each device's log ratio to a stranger in two shares: as made in the enrolment's place, and elsewhere.
+
+        In the enrolment's place the colour decides, and traits can only count against a device, since they hold some
+        of the colour too. Another room has a colour of its own, so there the traits alone count.
+        """
+        from scipy.special import log_expit, log_softmax
 
         terms = _terms([scores])[0]
         # Enrolled devices that are far apart make easy strangers, and so a lax fit.
         ratio = min(terms @ self.weights, terms @ USUAL_WEIGHTS + MOST_LENIENCE)
-        none = expit(logit(STRANGER_PRIOR) - ratio)
-        devices = (1 - none) * softmax(self.sharpness * scores.devices)
-        return np.minimum(devices, self.ceiling), float(min(none, self.ceiling))
+        colour = ratio + log_softmax(self.sharpness * scores.devices) + np.log(len(scores.devices))
+        here = PLACE_WEIGHT * scores.as_enrolled + PLACE_OFFSET
+        elsewhere = log_expit(-here) + scores.traits + np.zeros(len(colour))
+        return log_expit(here) + colour + scores.quiet * np.minimum(scores.traits, 0), elsewhere
+
+    def judge(self, scores: DeviceScores, alike: Sequence[Sequence[int]] = ()) -> Judgement:
+        """Weigh all propositions. Of each pair of devices in `alike`, neither is held likelier than the other."""
+        from scipy.special import expit, softmax
+
+        here, elsewhere = self.log_ratios(scores)
+        ratios = np.logaddexp(here, elsewhere)
+        order = np.lexsort((-scores.devices, -ratios))
+        for group in _groups(alike):
+            ratios[group] = np.logaddexp.reduce(ratios[group]) - np.log(len(group))
+        shares = softmax(np.r_[ratios + np.log((1 - STRANGER_PRIOR) / len(ratios)), np.log(STRANGER_PRIOR)])
+        shares, bound = np.minimum(shares, self.ceiling), np.log10(self.ceiling / (1 - self.ceiling))
+        second, best = np.sort(ratios)[-2:] if len(ratios) > 1 else (0, ratios[0])
+        rivals = np.where(ratios == best, second, best).clip(0)
+        moved = float(expit(elsewhere - here)[order[0]])
+        # Short or noisy audio could hardly expose a stranger, so a name from it must be surer.
+        needed = np.interp(scores.reach, list(NAMED_FROM), list(NAMED_FROM.values()))
+        return Judgement(
+            order=order,
+            probabilities=shares[:-1],
+            of_none=float(shares[-1]),
+            needed=round(float(needed + moved * (NAMED_ELSEWHERE - needed)), 2),
+            log10_lr=((ratios - rivals) / np.log(10)).clip(-bound, bound),
+            elsewhere=moved > 0.5,
+        )
 
     def named(self, scores: DeviceScores) -> Array:
         """Tell for each device whether it is likely enough to be named."""
-        named: Array = self.probabilities(scores)[0] >= needed_probability(scores)
+        judged = self.judge(scores)
+        named: Array = judged.probabilities >= judged.needed
         return named
 
 
-def needed_probability(scores: DeviceScores) -> float:
-    """Short or noisy audio could hardly expose a stranger, so a name from it must be surer."""
-    return round(float(np.interp(scores.reach, list(NAMED_FROM), list(NAMED_FROM.values()))), 2)
+def _groups(pairs: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Join pairs that share a member."""
+    groups: list[set[int]] = []
+    for pair in map(set, pairs):
+        groups = [*(group for group in groups if not group & pair), pair.union(*filter(pair.intersection, groups))]
+    return [sorted(group) for group in groups]
 
 
 def fit_device_calibration(

@@ -18,6 +18,7 @@ from earwitness.device.channel import pool
 from earwitness.device.identify.classifier import Classifier, DeviceScores, fit_classifier
 from earwitness.device.identify.measure import Measured
 from earwitness.device.identify.probability import DeviceCalibration, fit_device_calibration
+from earwitness.device.identify.signatures import Signatures
 from earwitness.device.paper.svm import Svm, fit_svm
 
 FOLDS = 5
@@ -144,19 +145,24 @@ def _folds(labels: Array, recordings: Sequence[Measured], bands: int) -> Array:
 
 def _held_out(labels: Array, recordings: Sequence[Measured], bands: int, held: Array) -> list[_Trial]:
     classifier, svm = fit_both(labels[~held], [recordings[index] for index in np.flatnonzero(~held).tolist()], bands)
-    others = [classifier.without(device) for device in range(labels.max() + 1)]
+    signatures = Signatures.of(labels[~held], [recordings[index].profile() for index in np.flatnonzero(~held).tolist()])
+    others = [(signatures.without(device), classifier.without(device)) for device in range(labels.max() + 1)]
     trials = []
     for index in np.flatnonzero(held).tolist():
         recording, device = recordings[index], int(labels[index])
-        parts = [(WHOLE, recording.estimates), (WHOLE_NOISY, recording.noisy)]
+        parts = [(WHOLE, recording.estimates, recording.profile()), (WHOLE_NOISY, recording.noisy, None)]
         count = max(SEGMENT_TRIALS // int((labels == device).sum()), 1)
         for kind, estimates in ((SEGMENT, recording.estimates), (SEGMENT_NOISY, recording.noisy)):
-            parts += [(kind, one[None]) for one in estimates[:: -(-len(estimates) // count)]]
-        for kind, estimates in parts:
-            pooled = pool(estimates, bands)
-            scores = classifier.scores(pooled)
-            closest = svm.vote(recording.features) if svm and kind == WHOLE else int(scores.devices.argmax())
-            trials.append(_Trial(kind, device, closest, scores, others[device].scores(pooled)))
+            cuts = [slice(start, start + 1) for start in range(0, len(estimates), -(-len(estimates) // count))]
+            parts += [(kind, estimates[cut], recording.profile(cut) if kind == SEGMENT else None) for cut in cuts]
+        for kind, estimates, profile in parts:
+            pooled, (rest, without) = pool(estimates, bands), others[device]
+            scores = signatures.scores(classifier, pooled, profile)
+            closest = (
+                svm.vote(recording.features) if svm and kind == WHOLE else DeviceCalibration().judge(scores).order[0]
+            )
+            as_stranger = rest.scores(without, pooled, profile) if kind < SEGMENT else without.scores(pooled)
+            trials.append(_Trial(kind, device, int(closest), scores, as_stranger))
     return trials
 
 

@@ -1,23 +1,25 @@
 """Where the microphone changes within a recording. No enrolment is needed.
 
-The splice network proposes places, and each is then weighed by the channel estimates on its two sides.
+Places are proposed by a change of colour or a step in traits, and each is then weighed by both, on its two sides.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from earwitness.audio.ranges import Ranges, within
 from earwitness.audio.recording import RATE
 from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
 from earwitness.device.channel import channel_model
+from earwitness.device.likeness import traits_model
 from earwitness.device.reading import Sources, device_exhibit, each_recording, in_order
-from earwitness.device.scan import contrast, timeline
-from earwitness.device.scan.timeline import BLOCK_STEPS, STEP_S, STEP_SAMPLES, Proposal, Timeline, logistic
+from earwitness.device.scan import contrast, steps, timeline
+from earwitness.device.scan.places import Sides, find_places, with_sides
+from earwitness.device.scan.timeline import BLOCK_STEPS, NO_CHANGE, STEP_S, STEP_SAMPLES, Timeline, logistic
+from earwitness.device.traits import cells
 from earwitness.exhibit.mono import Mono, speech_in
 from earwitness.exhibit.reading import Reading
 from earwitness.features.quality import Conditions, Meter
@@ -27,21 +29,22 @@ ONE_DEVICE, INCONCLUSIVE = "consistent with one device", "inconclusive"
 CHANGE_FROM, DOUBT_FROM = 0.5, 0.15  # strength
 SHORTEST_S = 4.0
 USUAL_S = 31.0  # a longer recording has more places for a false alarm, so it needs more evidence
-SIDE_S, SIDE_SPEECH_S = 20.0, 1.0  # a change needs this much speech within this time, on either side
 NEW_TALKER_ODDS = 2.5  # that the splice network alone must give: a talker in another seat has another channel too
-CLEAR_SPEECH_S, CLEAR_SNR_DB = 6.0, 12.0  # with less of either, finding no change says nothing
+CLEAR_SPEECH_S, CLEAR_SNR_DB = 6.0, 12.0  # with less of either, a scan is inconclusive
 
 
 @dataclass(frozen=True)
 class Change:
     """`strength` runs from 0 to 1. It is set on simulated joins, and is no probability of editing.
 
-    `new_talker` says that the voice seems to change too. That is looked at only from an inconclusive strength up.
+    `new_talker` says that the voice seems to change too, and `new_coding` that a codec on one side would explain the
+    change. Both are looked at only from an inconclusive strength up.
     """
 
     time_s: float
     strength: float
     new_talker: bool
+    new_coding: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,7 @@ class Scans:
     splice_network: str
     channel_network: str
     voice_network: str
+    traits_model: str = ""
 
 
 def scan_device(
@@ -87,9 +91,8 @@ def scan_device(
     where, choose = Workers(workers, scheduler), partial(device_exhibit, channel=channel, track=track, format=format)
     with running(job):
         results = each_recording(_scan, Scan, recordings, choose=choose, workers=where, description="Scanning")
-    return Scans(
-        results, timeline.splice_model().sha256, channel_model().sha256, shipped_model("compact", "speaker").sha256
-    )
+    models = timeline.splice_model(), channel_model(), shipped_model("compact", "speaker"), traits_model()
+    return Scans(results, *(model.sha256 for model in models))
 
 
 def _scan(threads: int, mono: Mono) -> Scan:
@@ -98,12 +101,13 @@ def _scan(threads: int, mono: Mono) -> Scan:
     meter, speech = sum((part[2] for part in parts), Meter()), [times for part in parts for times in part[1]]
     exhibit = mono.reading(meter, speech, shortest_s=SHORTEST_S)
     odds = timeline.joined([part[0] for part in parts])
-    proposals = timeline.proposals(odds, _between_speech(exhibit.speech, odds.shape[1]))
-    handicap = 2 * np.log(max(mono.chosen_s / USUAL_S, 1))
-    weighed = in_order(partial(_weighed, handicap), _with_sides(mono, proposals), threads)
+    measured = np.concatenate([part[3] for part in parts])
+    sides = with_sides(mono, find_places(odds, measured, exhibit.speech), measured)
+    handicap, poor = 2 * np.log(max(mono.chosen_s / USUAL_S, 1)), _poor(exhibit.conditions)
+    weighed = in_order(partial(_weighed, handicap, contrast.UNDECIDED if poor else np.inf), sides, threads)
     candidates = sorted(weighed, key=lambda change: change.time_s)
     changes = [change for change in candidates if change.strength >= CHANGE_FROM]
-    reason = "" if changes else _doubt(candidates, exhibit.conditions)
+    reason = "" if changes else "; ".join(filter(None, [_doubt(candidates), poor]))
     verdict = "change at " + ", ".join(f"{change.time_s:.1f} s" for change in changes)
     return Scan(
         file=exhibit.facts.file,
@@ -117,51 +121,40 @@ def _scan(threads: int, mono: Mono) -> Scan:
     )
 
 
-def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[float, float]], Meter]:
-    """Return the odds in a window, and the speech in the part of it that is new."""
+def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[float, float]], Meter, Array]:
+    """Return the odds in a window, and the speech and the cells of traits in the part of it that is new."""
     index, (signal, seen) = window
-    return timeline.window_odds(signal), *speech_in(signal[seen:], index * BLOCK_STEPS * STEP_S + seen / RATE)
+    speech, meter = speech_in(signal[seen:], index * BLOCK_STEPS * STEP_S + seen / RATE)
+    return timeline.window_odds(signal), speech, meter, cells(signal[seen:], RATE)
 
 
-def _between_speech(speech: Ranges, count: int) -> Array:
-    steps, side = np.arange(count), round(SIDE_S / STEP_S)
-    totals = np.r_[0, within(speech, steps * STEP_S).cumsum() * STEP_S]
-    before = totals[steps] - totals[(steps - side).clip(0)]
-    enough: Array = np.minimum(before, totals[(steps + side).clip(max=count)] - totals[steps]) >= SIDE_SPEECH_S
-    return enough
+def _weighed(handicap: float, highest: float, sides: Sides) -> Change:
+    place, step = sides.place, steps.weigh(*sides.cells)
+    colour = NO_CHANGE if place.odds is None else contrast.weigh(place.odds, *sides.signals) - handicap
+    traits = max(step) - steps.NEEDED_ODDS - handicap
+    likely = bool(logistic(max(colour, traits)) >= DOUBT_FROM)
+    new_talker = likely and not contrast.one_voice(*sides.signals)
+    if new_talker and place.odds is not None:
+        colour = min(colour, max(place.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
+    new_coding = likely and step.coding > max(step.device, 0) + steps.CODING_MARGIN
+    odds = min(max(colour, traits), contrast.UNDECIDED if new_coding else np.inf, highest)
+    return Change(round(place.step * STEP_S, 1), round(min(float(logistic(odds)), 0.999), 3), new_talker, new_coding)
 
 
-def _with_sides(mono: Mono, proposals: Sequence[Proposal]) -> Iterator[tuple[Proposal, Array, Array]]:
-    """Read the audio on both sides of each proposal, as far as the next one that is likely or likelier."""
-    places, odds = np.array([one.step * STEP_SAMPLES for one in proposals]), np.array([one.odds for one in proposals])
-    side, spans = round(SIDE_S * RATE), []
-    for place, own in zip(places.tolist(), odds, strict=True):
-        walls = places[odds >= min(own, 0)]
-        start = walls[walls < place].max(initial=max(place - side, 0))
-        spans.append((int(start), int(walls[walls > place].min(initial=place + side))))
-    order = sorted(range(len(spans)), key=lambda index: spans[index][0])
-    for index, signal in zip(order, contrast.stretches(mono.blocks(), [spans[i] for i in order]), strict=True):
-        before, after = np.split(signal, [places[index] - spans[index][0]])
-        yield proposals[index], before, after
-
-
-def _weighed(handicap: float, sides: tuple[Proposal, Array, Array]) -> Change:
-    proposal, before, after = sides
-    odds = contrast.weigh(proposal.odds, before, after) - handicap
-    new_talker = bool(logistic(odds) >= DOUBT_FROM) and not contrast.one_voice(before, after)
-    if new_talker:
-        odds = min(odds, max(proposal.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
-    return Change(round(proposal.step * STEP_S, 1), round(min(float(logistic(odds)), 0.999), 3), new_talker)
-
-
-def _doubt(candidates: Sequence[Change], conditions: Conditions) -> str:
-    """Say why a recording without a change cannot be called consistent with one device, if it cannot."""
+def _doubt(candidates: Sequence[Change]) -> str:
+    """Name the place, if there is one, that keeps a recording from being called consistent with one device."""
     likeliest = max(candidates, key=lambda change: change.strength, default=None)
-    if likeliest and likeliest.strength >= DOUBT_FROM:
-        signs = "a change that a new talker may explain" if likeliest.new_talker else "weak signs of a change"
-        return f"{signs} near {likeliest.time_s:.1f} s"
+    if not likeliest or likeliest.strength < DOUBT_FROM:
+        return ""
+    cause = "a codec" if likeliest.new_coding else "a new talker" if likeliest.new_talker else ""
+    signs = f"a change that {cause} may explain" if cause else "weak signs of a change"
+    return f"{signs} near {likeliest.time_s:.1f} s"
+
+
+def _poor(conditions: Conditions) -> str:
+    """Say why the audio can neither show a change nor clear a recording, if it cannot."""
     if conditions.net_speech_s < CLEAR_SPEECH_S:
         return f"{conditions.net_speech_s:.1f} s of speech is too little to show a change"
     if conditions.snr_db < CLEAR_SNR_DB:
-        return f"noise at an SNR of {conditions.snr_db:.0f} dB would hide a change"
+        return f"noise at an SNR of {conditions.snr_db:.0f} dB could hide a change or mimic one"
     return ""
