@@ -14,6 +14,7 @@ from harness import KIT, call, command, heading, row, scratch
 
 from earwitness.audio.corpus import recordings
 from earwitness.audio.recording import RATE
+from earwitness.device.compare import compare_devices
 from earwitness.device.identify.enrolment import train_devices
 from earwitness.device.identify.identification import identify_device
 from earwitness.device.reading import read_signals
@@ -87,6 +88,12 @@ def main():
             )
         for title, path, audio_s in jobs[2:]:
             measure(f"scan, {title}", audio_s, ("scan", path, "--out", table), scan_device, path)
+        short, long = folder / "clips200/0.wav", folder / "12.wav"
+        for title, other, audio_s in (
+            ("4.1 s", folder / "clips200/9.wav", 2 * SEGMENT_S),
+            ("12 min", long, 720 + SEGMENT_S),
+        ):
+            measure(f"compare, 4.1 s with {title}", audio_s, ("compare", short, other), compare_devices, short, other)
     print(f"\nEach pair is command, function. The peer takes {peer:.2f} s a segment.")
 
 

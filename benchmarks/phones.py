@@ -27,7 +27,7 @@ from earwitness.simulate.recoding import Coding, recoded
 from earwitness.simulate.responses import convolve
 
 CLIP = 20 * RATE
-ENROLMENTS = 40
+ENROLMENTS = 24
 
 
 @cache

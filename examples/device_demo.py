@@ -2,6 +2,7 @@
 
 Writes `phones/<phone>/` to enrol, `questioned/` with a noisy recording from each phone and one from a fourth, and
 `joined.wav`, whose microphone changes at 18 s. Questioned recordings are of a voice that the enrolment lacks.
+`rooms/` is for `device compare`: two more phones, with their filters and self-noise, each in two simulated rooms.
 """
 
 import sys
@@ -13,6 +14,8 @@ import soundfile
 from earwitness.audio.recording import RATE
 from earwitness.audio.stream import Audio
 from earwitness.simulate.noise import noise_at_snr, synthetic_noise
+from earwitness.simulate.phones import Phone
+from earwitness.simulate.places import Place, voice_at
 from earwitness.simulate.responses import convolve, synthetic_microphone
 
 POPULATION = Path(__file__).parent / "population"
@@ -58,8 +61,15 @@ def main(folder):
         write(folder / "questioned" / f"from-{name}.wav", in_noise(convolve(questioned, response), 20))
     joined = join(speech(QUESTIONED_VOICE, (1, 2)), microphones["phone-a"], microphones["phone-b"])
     write(folder / "joined.wav", in_noise(joined, 30))
+    rng = np.random.default_rng(0)
+    phones = {name: Phone.draw(rng, RATE) for name in ("x", "y")}
+    for room, voice in (("kitchen", "john2"), ("hall", "cori2")):
+        place = Place.draw(rng, synthetic_noise(4 * RATE, rng))
+        sound = place.sound(voice_at(speech(voice)[: 12 * RATE], RATE, rng), place.seat(RATE, rng), RATE, rng)
+        for name, phone in phones.items():
+            write(folder / "rooms" / f"{name}-{room}.wav", phone.record(sound, rng))
 
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
-    print(f"Wrote simulated recordings to {sys.argv[1]}: phones/, questioned/ and joined.wav.")
+    print(f"Wrote simulated recordings to {sys.argv[1]}: phones/, questioned/, rooms/ and joined.wav.")

@@ -54,7 +54,8 @@ def test_the_command_enrols_names_and_refuses_a_stranger(run, case, model, tmp_p
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert list(rows[0])[:5] == ["file", "closest", "device", "probability", "problem"]
     assert [row["device"] for row in rows] == ["", "phone-a", "phone-b", "phone-c"]
-    assert rows[0]["verdict"] == "none of these"
+    assert (rows[0]["verdict"], "another room" in rows[0]["reason"]) == ("inconclusive", True)
+    assert [float(row["log10_lr"]) > 1 for row in rows] == [False, True, True, True]
 
 
 def test_four_seconds_in_white_noise_find_their_phone(demo, model, voices, rng):

@@ -118,12 +118,12 @@ def test_calibration_tempers_overconfident_scores(rng):
 @given(st.lists(st.floats(-1e4, 0), min_size=2, max_size=6), st.floats(0, 1e4), st.floats(0, 60))
 def test_probabilities_stay_bounded_and_fall_with_distance(devices, distance, reach):
     near, far = (
-        DeviceCalibration().probabilities(DeviceScores(np.array(devices), d, reach, 0.6))
-        for d in (distance, distance + 9)
+        DeviceCalibration().judge(DeviceScores(np.array(devices), d, reach, 0.6)) for d in (distance, distance + 9)
     )
-    assert near[0].sum() + near[1] <= 1 + 1e-9
-    assert max(near[0].max(), near[1]) <= 0.9
-    assert (far[0] <= near[0]).all()
+    assert near.probabilities.sum() + near.of_none <= 1 + 1e-9
+    assert max(near.probabilities.max(), near.of_none) <= 0.9
+    assert (far.probabilities <= near.probabilities + 1e-12).all()
+    assert np.abs(near.log10_lr).max() <= np.log10(9) + 1e-9
 
 
 @given(st.integers(1, 40), st.lists(st.tuples(st.integers(0, 99), st.integers(1, 60)), max_size=6))

@@ -1,5 +1,6 @@
 """Identification and scans of phones that differ outside the band of speech, across rooms and codecs."""
 
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from earwitness.device.identify.classifier import DeviceScores
 from earwitness.device.identify.model import DeviceModel
 from earwitness.device.identify.probability import DeviceCalibration
 from earwitness.models.file import load_model
+from earwitness.simulate.places import GRID_HZ, roll_off
 from earwitness.simulate.recoding import Coding, recoded
 
 NAMES = ("filtered", "biased")
@@ -29,7 +31,18 @@ def test_phones_of_one_colour_are_named_in_any_room_by_their_traits(model, phone
     found = identify_device([(phones[name].record(heard("lj2", room), rng), RATE) for name in NAMES], model).results
     assert tuple(one.device for one in found) == NAMES
     assert all(0 < one.log10_lr < 1 for one in found)  # six recordings support no more
-    assert [one.elsewhere for one in found] == [room != 1] * 2
+    assert room == 1 or {one.basis for one in found} == {"traits"}
+
+
+def test_a_phone_with_other_traits_is_none_of_these(model, phones, heard, rng):
+    stranger = replace(phones["plain"], suppression_db=18, high_pass_db=roll_off(200 / GRID_HZ, 4), offset=-3)
+    (found,) = identify_device((stranger.record(heard("lj2", 2), rng), RATE), model).results
+    assert (found.verdict, found.log10_lr < -0.5) == ("none of these", True)
+
+
+@pytest.mark.parametrize(("codec", "near"), [("mulaw", "gsm"), ("g722", "opus"), ("g723.1", "gsm"), ("aac", "aac")])
+def test_a_coding_that_the_enrolment_lacks_takes_one_of_its_kind(model, codec, near):
+    assert DeviceModel.load(model).recodings.nearest(Coding.near(codec, None, RATE)).codec == near
 
 
 def test_a_voice_note_that_has_lost_the_traits_is_inconclusive(model, phones, heard, coded, rng):
@@ -76,6 +89,11 @@ def test_a_change_of_codec_is_no_change_of_device(phones, heard, coding, rng):
     (found,) = scan_device((signal, RATE)).results
     assert (found.verdict, found.changes) == ("inconclusive", [])
     assert "a codec may explain" in found.reason
+
+
+def test_a_voice_note_is_never_cleared(phones, heard, coded, rng):
+    (found,) = scan_device(coded("note.opus", phones["plain"].record(heard("john2", 2), rng), 16_000)).results
+    assert (found.verdict, found.reason[:11]) == ("inconclusive", "opus coding")
 
 
 def test_two_real_phones_are_named_in_another_room_and_their_join_is_found(kit):

@@ -11,7 +11,7 @@ from earwitness.simulate.codecs import NEAREST
 from earwitness.simulate.recoding import Coding
 
 LOSSLESS = ("pcm", "flac", "alac", "wavpack", "ape", "tta", "wmalossless", "shorten", "mlp", "truehd")
-TRANSPARENT = 2.0  # bits a sample, from which MP3 and AAC count as part of the recorder: 96 kbit/s at 48 kHz
+TRANSPARENT = 1.9  # bits a sample, from which MP3 and AAC count as part of the recorder: 96 kbit/s at 48 kHz
 LOW_END = np.r_[TRAIT["offset"], TRAIT["bass"][:3]]  # what the high-pass of a codec for speech takes away
 
 
@@ -33,14 +33,18 @@ class Profile:
 
     @classmethod
     def of_file(cls, rows: Array, facts: Facts) -> "Profile":
-        """Pool a file's traits, and name the nearest coding that can be simulated."""
-        if facts.codec.startswith(LOSSLESS) and facts.codec not in NEAREST:
-            return cls.of(rows, facts.sample_rate)
-        codec, bit_rate = NEAREST.get(facts.codec, "opus"), facts.bit_rate and facts.bit_rate / facts.channels
-        shown_hz = 2 * band_hz(rows.mean(0), facts.sample_rate)  # Opus always states 48 kHz
-        coding = Coding.near(codec, bit_rate, shown_hz if codec == "opus" else facts.sample_rate)
-        transparent = coding.keeps_bass and (bit_rate or 0) >= 0.95 * TRANSPARENT * max(facts.sample_rate, 32_000)
-        return cls.of(rows, facts.sample_rate, None if transparent else coding)
+        """Pool a file's traits."""
+        return cls.of(rows, facts.sample_rate, coding_of(facts, band_hz(rows.mean(0), facts.sample_rate)))
+
+
+def coding_of(facts: Facts, top_hz: float) -> Coding | None:
+    """Name the nearest coding to a file's that can be simulated. Opus always states 48 kHz, so its band decides."""
+    if facts.codec.startswith(LOSSLESS) and facts.codec not in NEAREST:
+        return None
+    codec, bit_rate = NEAREST.get(facts.codec, "opus"), facts.bit_rate and facts.bit_rate / facts.channels
+    coding = Coding.near(codec, bit_rate, 2 * top_hz if codec == "opus" else facts.sample_rate)
+    transparent = coding.keeps_bass and (bit_rate or 0) >= TRANSPARENT * max(facts.sample_rate, 32_000)
+    return None if transparent else coding
 
 
 def shared(one: Profile, other: Profile, top_hz: float | None = None) -> Array:

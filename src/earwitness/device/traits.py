@@ -67,7 +67,7 @@ def cells(signal: Array, sample_rate: int) -> Array:
 
     scale, loudest = np.log(peak**2 / sample_rate), np.log(power.mean(2).max(1))
     levels = np.c_[bass, quiet, loud] + scale
-    found = np.c_[offsets, levels, rim[:, 1:] - rim[:, :1], grain, loudest + scale].astype(np.float32)
+    found: Array = np.c_[offsets, levels, rim[:, 1:] - rim[:, :1], grain, loudest + scale].astype(np.float32)
     found[(frames.max(2) == frames.min(2)).any(1)] = np.nan
     return found
 

@@ -34,16 +34,15 @@ class DeviceScores:
     `distance` is the squared miss that another microphone would explain, and `misfit` what is left of it for each
     band. `reach` is the log ratio to a stranger of a perfect fit: the most that audio this long and noisy can show.
 
-    `as_enrolled` is the log ratio of the enrolment's kind of place to another. `traits` holds each device's log ratio
-    to a stranger by traits alone, and `quiet` falls from 1 to 0 as noise that the enrolment lacked covers those.
+    `traits` holds each device's log ratio to a stranger by its traits, where the enrolment has any. `quiet` falls from
+    1 to 0 as noise that the enrolment lacked covers the pauses.
     """
 
     devices: Array
     distance: float
     reach: float
     misfit: float
-    as_enrolled: float = np.inf
-    traits: Array | float = 0
+    traits: Array | None = None
     quiet: float = 0
 
 
@@ -80,24 +79,19 @@ class Classifier:
         covariance: Array = between + (self.within[:bands, :bands] + pooled.errors) / pooled.count
         return covariance
 
-    def scores(self, pooled: Pooled, rooms: Array | None = None) -> DeviceScores:
-        """Weigh a recording against each device, and against a stranger. `rooms` is what another room would add."""
+    def scores(self, pooled: Pooled) -> DeviceScores:
+        """Weigh a recording against each device, and against a stranger."""
         if pooled.network != self.network:
             raise ModelError("the devices were enrolled with another channel network than measured this recording")
         misses, spread = pooled.channel - self.expected(pooled), self.spread(pooled)
         own, own_peak = log_density(misses, spread)
-        foreign = spread + self._relatives[: len(spread), : len(spread)]
-        stranger, stranger_peak = log_density(misses, foreign)
-        moved = -np.inf
-        if rooms is not None:
-            moved = log_density(misses, foreign + rooms[: len(spread), : len(spread)])[0].max()
+        stranger, stranger_peak = log_density(misses, spread + self._relatives[: len(spread), : len(spread)])
         own_miss, stranger_miss = 2 * (own_peak - float(own.max())), 2 * (stranger_peak - float(stranger.max()))
         return DeviceScores(
             devices=own + self._self_noise(pooled),
             distance=max(own_miss - stranger_miss, 0),
             reach=own_peak - stranger_peak,
             misfit=stranger_miss / len(spread),
-            as_enrolled=float(stranger.max() - moved),
         )
 
     def without(self, device: int) -> "Classifier":

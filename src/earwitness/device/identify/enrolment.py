@@ -145,7 +145,7 @@ def _excerpts(names: Sequence[str], kept: Sequence[_Kept]) -> Iterator[tuple[int
     """Choose early segments of each device, from as many recordings as it has."""
     for device, name in enumerate(names):
         own = [one for one in kept if one.device == name]
-        for number in range(EXCERPTS):
+        for number in range(math.ceil(EXCERPTS / len(names))):
             one = own[number % len(own)]
             segments, read = one.measured.segments, one.measured.exhibit
             exhibit = replace(one.exhibit, track=read.facts.track)

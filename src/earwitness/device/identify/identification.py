@@ -18,6 +18,7 @@ from earwitness.device.identify.measure import Measured, measure
 from earwitness.device.identify.model import DeviceModel
 from earwitness.device.identify.probability import NONE_FROM
 from earwitness.device.reading import Sources, device_exhibit, each_recording
+from earwitness.device.recoding import has_met
 from earwitness.device.spreads import ripple_variances
 from earwitness.exhibit.mono import Mono
 from earwitness.exhibit.reading import Reading
@@ -48,9 +49,9 @@ class Identification:
     `probability` is that of `closest`, and `device` repeats that name only where the probability is at least
     `probability_needed`. `verdict` is the name, "none of these", or "inconclusive" for the `reason` given.
 
-    `log10_lr` sets `closest` against its strongest rival, an enrolled device or a stranger. `elsewhere` says that the
-    answer rests on traits, since the colour fits another place better than the enrolment's. `coding` is the recording's
-    lossy coding, and `recoded_as` the nearest that the enrolment went through.
+    `log10_lr` sets `closest` against its strongest rival, an enrolled device or a stranger. `basis` is "colour" or
+    "traits", whichever the answer rests on. `coding` is the recording's lossy coding, and `recoded_as` the nearest one
+    that the enrolment was passed through.
     """
 
     file: str
@@ -66,7 +67,7 @@ class Identification:
     responses: Responses | None = None
     log10_lr: float | None = None
     reason: str = ""
-    elsewhere: bool = False
+    basis: str = ""
     coding: str = ""
     recoded_as: str = ""
 
@@ -117,7 +118,7 @@ def judged(model: DeviceModel, measured: Measured) -> Identification:
         raise AudioError(
             exhibit.facts.file, f"is too narrow: its band ends at {found_hz:.0f} Hz, and {needed_hz:.0f} Hz are needed"
         )
-    classifier, signatures, coding, near = model.classifier, model.signatures, profile and profile.coding, None
+    classifier, signatures, coding, near = model.classifier, model.signatures, profile.coding if profile else None, None
     if coding and signatures and model.recodings:
         near = model.recodings.nearest(coding)
         classifier, signatures = model.recodings.through(coding, classifier, signatures)
@@ -127,7 +128,8 @@ def judged(model: DeviceModel, measured: Measured) -> Identification:
     found = model.calibration.judge(scores, alike)
     closest = model.paper[1].vote(measured.features) if model.paper else int(found.order[0])
     device = names[closest] if found.probabilities[closest] >= found.needed else ""
-    excluded = found.of_none >= NONE_FROM and not (coding and near is None)
+    unmet = coding and not (signatures and all(has_met(one.coding, coding) for one in signatures.profiles))
+    excluded = found.of_none >= NONE_FROM and not unmet  # another encoder may differ from ours as devices do
     twins = [names[index] for index in sorted({index for pair in alike if closest in pair for index in pair})]
     return Identification(
         file=exhibit.facts.file,
@@ -141,20 +143,20 @@ def judged(model: DeviceModel, measured: Measured) -> Identification:
         exhibit=exhibit,
         responses=_responses(classifier, names, pooled, list(dict.fromkeys([closest, *found.order]))[:CURVES]),
         log10_lr=float(found.log10_lr[closest].round(2)) + 0.0,
-        reason="" if device or excluded else _reason(twins, coding, elsewhere=found.elsewhere),
-        elsewhere=found.elsewhere,
+        reason="" if device or excluded else _reason(twins, coding if unmet else None, by_traits=found.by_traits),
+        basis="traits" if found.by_traits else "colour",
         coding=str(coding or ""),
         recoded_as=str(near or ""),
     )
 
 
-def _reason(twins: Sequence[str], coding: Coding | None, *, elsewhere: bool) -> str:
+def _reason(twins: Sequence[str], coding: Coding | None, *, by_traits: bool) -> str:
     if twins:
         return f"{' and '.join(twins)} cannot be told apart"
     if coding:
         return f"{coding.codec} coding leaves too little of what tells the devices apart"
-    if elsewhere:
-        return "it may be from another room or device than the enrolment, and its traits do not say which"
+    if by_traits:
+        return "its colour fits no device well, which another room would explain, and its traits do not decide"
     return "no device is likely enough"
 
 

@@ -11,7 +11,7 @@ from earwitness.base.types import Array
 from earwitness.device.channel import estimate
 from earwitness.device.profile import Profile
 from earwitness.device.reading import in_order
-from earwitness.device.traits import TRAITS, cells, traits
+from earwitness.device.traits import NO_TRAITS, TRAITS, cells, traits
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
 from earwitness.exhibit.mono import Mono, Part, speech_in
 from earwitness.exhibit.reading import Reading
@@ -88,7 +88,7 @@ def measure(
         noisy = np.concatenate(
             [clean[:0], *(estimate(copy, network) for copy in _noisy_copies(segment, count, sample_rate))]
         )
-        found = traits(cells(part.stored, part.sample_rate)) if part.sample_rate >= LOWEST_RATE_HZ else ()
+        found = traits(cells(part.stored, part.sample_rate)) if part.sample_rate >= LOWEST_RATE_HZ else NO_TRAITS
         row = found[0] if len(found) else np.full(TRAITS, np.nan)
         return _Segment(speech, meter, clean, noisy, feature(narrowed) if feature else np.zeros(0), row, index)
 

@@ -1,6 +1,9 @@
 """From a classifier's scores to probabilities, fitted to held-out recordings.
 
 Before the audio is analysed, a stranger is given one chance in five, and the enrolled devices share the rest equally.
+
+There are two lines of evidence, and the one that supports its device more strongly is used. The colour is fine enough
+to tell many microphones apart, but another room, seat or talker may spoil it. Traits are coarser, and hold anywhere.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,9 +16,11 @@ from earwitness.device.identify.classifier import DeviceScores
 
 STRANGER_PRIOR = 0.2
 NAMED_FROM = {8.0: 0.9, 16.0: 0.6}  # the probability that a name needs, by the reach of the test for a stranger
-NAMED_ELSEWHERE = 0.75  # the same, for a recording from another place than the enrolment's
+NAMED_BY_TRAITS = 0.75
 NONE_FROM = 0.75
-PLACE_WEIGHT, PLACE_OFFSET = 0.5, 0.0
+COLOUR_SHARE = 0.05  # what is left of the colour's weight among devices, in an unknown room
+CLEAR_LEAD = (1.5, 2.5)  # log ratio between the two likeliest devices from which traits count in spite of noise
+VETO_FROM, VETO_WEIGHT = -1.0, 2.0  # traits with a lower log ratio count against a colour that fits
 CEILINGS = (0.9, 0.999)  # on any probability: with no recording held out, and with a thousand
 USUAL_SHARPNESS = 0.7
 USUAL_WEIGHTS = (-2.5, 3.8, 1.5, -4.2)  # of the square roots of distance, reach and misfit, and of 1
@@ -28,7 +33,6 @@ class Judgement:
     """`order` lists the devices from the likeliest; the arrays are by device. A name needs a probability of `needed`.
 
     `log10_lr` sets each device against its strongest rival, be that another enrolled device or a stranger.
-    `elsewhere` says that the likeliest device fits better in another place than in the enrolment's.
     """
 
     order: Array
@@ -36,7 +40,7 @@ class Judgement:
     of_none: float
     needed: float
     log10_lr: Array
-    elsewhere: bool
+    by_traits: bool
 
 
 @dataclass(frozen=True)
@@ -47,45 +51,37 @@ class DeviceCalibration:
     weights: Sequence[float] = USUAL_WEIGHTS
     ceiling: float = CEILINGS[0]
 
-    def log_ratios(self, scores: DeviceScores) -> tuple[Array, Array]:
-        """Return each device's log ratio to a stranger in two shares: as made in the enrolment's place, and elsewhere.
-
-        In the enrolment's place the colour decides, and traits can only count against a device, since they hold some
-        of the colour too. Another room has a colour of its own, so there the traits alone count.
-        """
-        from scipy.special import log_expit, log_softmax
+    def by_colour(self, scores: DeviceScores) -> Array:
+        """Return each device's log ratio to a stranger, for a recording made as the enrolment was."""
+        from scipy.special import log_softmax
 
         terms = _terms([scores])[0]
         # Enrolled devices that are far apart make easy strangers, and so a lax fit.
         ratio = min(terms @ self.weights, terms @ USUAL_WEIGHTS + MOST_LENIENCE)
-        colour = ratio + log_softmax(self.sharpness * scores.devices) + np.log(len(scores.devices))
-        here = PLACE_WEIGHT * scores.as_enrolled + PLACE_OFFSET
-        elsewhere = log_expit(-here) + scores.traits + np.zeros(len(colour))
-        return log_expit(here) + colour + scores.quiet * np.minimum(scores.traits, 0), elsewhere
+        ratios: Array = ratio + log_softmax(self.sharpness * scores.devices) + np.log(len(scores.devices))
+        return ratios
 
     def judge(self, scores: DeviceScores, alike: Sequence[Sequence[int]] = ()) -> Judgement:
         """Weigh all propositions. Of each pair of devices in `alike`, neither is held likelier than the other."""
-        from scipy.special import expit, softmax
+        from scipy.special import softmax
 
-        here, elsewhere = self.log_ratios(scores)
-        ratios = np.logaddexp(here, elsewhere)
-        order = np.lexsort((-scores.devices, -ratios))
+        ratios, by_traits = _stronger(self.by_colour(scores), scores)
+        order = np.argsort(-ratios, kind="stable")
         for group in _groups(alike):
             ratios[group] = np.logaddexp.reduce(ratios[group]) - np.log(len(group))
         shares = softmax(np.r_[ratios + np.log((1 - STRANGER_PRIOR) / len(ratios)), np.log(STRANGER_PRIOR)])
         shares, bound = np.minimum(shares, self.ceiling), np.log10(self.ceiling / (1 - self.ceiling))
         second, best = np.sort(ratios)[-2:] if len(ratios) > 1 else (0, ratios[0])
         rivals = np.where(ratios == best, second, best).clip(0)
-        moved = float(expit(elsewhere - here)[order[0]])
         # Short or noisy audio could hardly expose a stranger, so a name from it must be surer.
         needed = np.interp(scores.reach, list(NAMED_FROM), list(NAMED_FROM.values()))
         return Judgement(
             order=order,
             probabilities=shares[:-1],
             of_none=float(shares[-1]),
-            needed=round(float(needed + moved * (NAMED_ELSEWHERE - needed)), 2),
+            needed=NAMED_BY_TRAITS if by_traits else round(float(needed), 2),
             log10_lr=((ratios - rivals) / np.log(10)).clip(-bound, bound),
-            elsewhere=moved > 0.5,
+            by_traits=by_traits,
         )
 
     def named(self, scores: DeviceScores) -> Array:
@@ -93,6 +89,17 @@ class DeviceCalibration:
         judged = self.judge(scores)
         named: Array = judged.probabilities >= judged.needed
         return named
+
+
+def _stronger(colour: Array, scores: DeviceScores) -> tuple[Array, bool]:
+    """Return the log ratios of the stronger line of evidence, and whether that is the traits."""
+    if (traits := scores.traits) is None:
+        return colour, False
+    heed = max(scores.quiet, float(np.interp(np.ptp(np.sort(traits)[-2:]), CLEAR_LEAD, (0, 1))))
+    colour = colour + heed * VETO_WEIGHT * np.minimum(traits - VETO_FROM, 0)
+    ranks = heed * traits + COLOUR_SHARE * scores.devices
+    anywhere = traits[ranks.argmax()] + ranks - ranks.max()
+    return (anywhere, True) if anywhere.max() > colour.max() else (colour, False)
 
 
 def _groups(pairs: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -33,13 +33,16 @@ CODINGS = (
     Coding("aac", 48_000, 44_100),
     Coding("gsm", 13_000, 8_000),
 )
-EXCERPTS = 2  # of each device
+EXCERPTS = 6  # in all, and at least one of each device
 OTHER_ENCODER = 0.25  # share of the squared shift by which an exhibit's encoder may differ from the one here
 
 
 @dataclass(frozen=True, eq=False)
 class Recodings:
-    """For each of `codings`: the shift of each device's `colours` and `traits`, and the `doubts` of the former."""
+    """For each of `codings`: the shift of each device's `traits`, that of all `colours`, and its deviation, `doubts`.
+
+    Which weak bands a codec drops depends on the talker as much as on the device, so one shift of colour serves all.
+    """
 
     codings: Sequence[Coding]
     colours: Array
@@ -56,15 +59,16 @@ class Recodings:
         owners = np.array([device for device, _, _ in sources])
         members = owners == np.arange(len(classifier.means))[:, None]
         averaging = members / members.sum(1, keepdims=True)
-        means = averaging @ colours
-        return cls(CODINGS, means, averaging @ traits, np.sqrt(2 * np.square(colours - means[:, owners]).mean(1)))
+        return cls(CODINGS, colours.mean(1), averaging @ traits, colours.std(1, ddof=1))
 
     def nearest(self, coding: Coding) -> Coding:
-        """Choose by codec, and then by bit rate and rate."""
+        """Choose by codec, then by its kind, and then by rate and bit rate."""
 
         def distance(own: Coding) -> float:
             rates = np.log([own.bit_rate / coding.bit_rate, own.sample_rate / coding.sample_rate])
-            return float(10 * (own.codec != coding.codec) + np.abs(rates).sum())
+            return float(
+                20 * (own.codec != coding.codec) + 10 * (own.keeps_bass != coding.keeps_bass) + np.abs(rates) @ [1, 2]
+            )
 
         return min(self.codings, key=distance)
 
@@ -75,7 +79,7 @@ class Recodings:
         moved = share * np.array([[not has_met(one.coding, coding)] for one in signatures.profiles])
         shifts, means = moved * self.colours[index], classifier.means.copy()
         means[:, 0] += shifts
-        unsure = OTHER_ENCODER + np.log(near.bit_rate / coding.bit_rate).clip(0) ** 2 * 4
+        unsure = OTHER_ENCODER + (2 * np.log(near.bit_rate / coding.bit_rate).clip(0)) ** 2  # fewer do harm unseen
         doubt = np.sqrt(np.square(moved.max() * self.doubts[index]) + unsure * np.square(shifts).mean(0))
         between = classifier.between + np.outer(doubt, doubt) * (spreads.nearness(len(doubt)) + np.eye(len(doubt))) / 2
         rows = moved * self.traits[index]

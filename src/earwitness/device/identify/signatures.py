@@ -45,10 +45,9 @@ class Signatures:
 
     def scores(self, classifier: Classifier, pooled: Pooled, own: Profile | None) -> DeviceScores:
         """Weigh a recording's colour, and its traits as far as it and all the devices have them."""
-        model = traits_model(self.model)
-        scores = classifier.scores(pooled, model.arrays["rooms"])
+        model, scores = traits_model(self.model), classifier.scores(pooled)
         if own is None or not all(one.parts for one in self.profiles):
-            return scores
+            return replace(scores, traits=np.zeros(len(self.profiles)))
         usable = np.all([shared(own, one) for one in self.profiles], 0)
         ratios = log10_ratios(model, Pairs.of([(own, one) for one in self.profiles], usable), usable)
         covered = min(one.row[TRAIT["range"][0]] for one in self.profiles) - own.row[TRAIT["range"][0]]

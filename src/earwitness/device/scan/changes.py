@@ -15,6 +15,7 @@ from earwitness.base.types import Array
 from earwitness.base.workers import Workers
 from earwitness.device.channel import channel_model
 from earwitness.device.likeness import traits_model
+from earwitness.device.profile import coding_of
 from earwitness.device.reading import Sources, device_exhibit, each_recording, in_order
 from earwitness.device.scan import contrast, steps, timeline
 from earwitness.device.scan.places import Sides, find_places, with_sides
@@ -31,6 +32,8 @@ SHORTEST_S = 4.0
 USUAL_S = 31.0  # a longer recording has more places for a false alarm, so it needs more evidence
 NEW_TALKER_ODDS = 2.5  # that the splice network alone must give: a talker in another seat has another channel too
 CLEAR_SPEECH_S, CLEAR_SNR_DB = 6.0, 12.0  # with less of either, a scan is inconclusive
+CLEAR_RANGE = 4.0  # 17 dB over the pauses, from 400 to 2800 Hz: a low SNR is then rumble, which hides no step in traits
+STEP_WEIGHT, MOST_STEP = 0.3, 2.0  # a reader who turns or leans changes the colour, but leaves the traits
 
 
 @dataclass(frozen=True)
@@ -103,11 +106,11 @@ def _scan(threads: int, mono: Mono) -> Scan:
     odds = timeline.joined([part[0] for part in parts])
     measured = np.concatenate([part[3] for part in parts])
     sides = with_sides(mono, find_places(odds, measured, exhibit.speech), measured)
-    handicap, poor = 2 * np.log(max(mono.chosen_s / USUAL_S, 1)), _poor(exhibit.conditions)
-    weighed = in_order(partial(_weighed, handicap, contrast.UNDECIDED if poor else np.inf), sides, threads)
+    handicap = 2 * np.log(max(mono.chosen_s / USUAL_S, 1))
+    weighed = in_order(partial(_weighed, handicap, exhibit.conditions), sides, threads)
     candidates = sorted(weighed, key=lambda change: change.time_s)
     changes = [change for change in candidates if change.strength >= CHANGE_FROM]
-    reason = "" if changes else "; ".join(filter(None, [_doubt(candidates), poor]))
+    reason = "" if changes else "; ".join(filter(None, [_doubt(candidates), _poor(exhibit)]))
     verdict = "change at " + ", ".join(f"{change.time_s:.1f} s" for change in changes)
     return Scan(
         file=exhibit.facts.file,
@@ -128,16 +131,21 @@ def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[
     return timeline.window_odds(signal), speech, meter, cells(signal[seen:], RATE)
 
 
-def _weighed(handicap: float, highest: float, sides: Sides) -> Change:
-    place, step = sides.place, steps.weigh(*sides.cells)
-    colour = NO_CHANGE if place.odds is None else contrast.weigh(place.odds, *sides.signals) - handicap
-    traits = max(step) - steps.NEEDED_ODDS - handicap
+def _weighed(handicap: float, conditions: Conditions, sides: Sides) -> Change:
+    place, step, needed = sides.place, steps.weigh(*sides.cells), steps.needed_odds()
+    stepped, colour = max(step.device, step.coding), NO_CHANGE
+    if place.odds is not None:
+        colour = contrast.weigh(place.odds, *sides.signals) + STEP_WEIGHT * min(stepped, MOST_STEP) - handicap
+    traits = stepped - needed - handicap
     likely = bool(logistic(max(colour, traits)) >= DOUBT_FROM)
     new_talker = likely and not contrast.one_voice(*sides.signals)
+    new_coding = likely and bool(step.coding > max(step.device, needed))
     if new_talker and place.odds is not None:
         colour = min(colour, max(place.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
-    new_coding = likely and step.coding > max(step.device, 0) + steps.CODING_MARGIN
-    odds = min(max(colour, traits), contrast.UNDECIDED if new_coding else np.inf, highest)
+    noisy = conditions.snr_db < CLEAR_SNR_DB
+    odds = max(min(colour, contrast.UNDECIDED) if noisy else colour, traits)
+    if new_coding or conditions.net_speech_s < CLEAR_SPEECH_S or (noisy and step.range < CLEAR_RANGE):
+        odds = min(odds, contrast.UNDECIDED)
     return Change(round(place.step * STEP_S, 1), round(min(float(logistic(odds)), 0.999), 3), new_talker, new_coding)
 
 
@@ -151,10 +159,13 @@ def _doubt(candidates: Sequence[Change]) -> str:
     return f"{signs} near {likeliest.time_s:.1f} s"
 
 
-def _poor(conditions: Conditions) -> str:
-    """Say why the audio can neither show a change nor clear a recording, if it cannot."""
+def _poor(exhibit: Reading) -> str:
+    """Say why finding no change in this audio says nothing, if it does not."""
+    conditions, coding = exhibit.conditions, coding_of(exhibit.facts, exhibit.conditions.bandwidth_hz)
     if conditions.net_speech_s < CLEAR_SPEECH_S:
         return f"{conditions.net_speech_s:.1f} s of speech is too little to show a change"
     if conditions.snr_db < CLEAR_SNR_DB:
         return f"noise at an SNR of {conditions.snr_db:.0f} dB could hide a change or mimic one"
+    if coding and not coding.keeps_bass:
+        return f"{exhibit.facts.codec} coding has taken the offset and the bass, in which phones differ most"
     return ""

@@ -12,22 +12,26 @@ from earwitness.audio.recording import RATE
 from earwitness.base.types import Array
 from earwitness.device.likeness import MOST_PARTS, Pairs, log_odds, traits_model
 from earwitness.device.profile import Profile
-from earwitness.device.scan.timeline import APART_S, NO_CHANGE, highest_peaks
-from earwitness.device.traits import CELL, CELL_S, MIDDLE, PART_CELLS, TOP_HZ, TRAITS, traits, traits_of_parts
+from earwitness.device.scan.timeline import APART_S, highest_peaks
+from earwitness.device.traits import CELL, CELL_S, MIDDLE, PART_CELLS, TOP_HZ, TRAIT, TRAITS, traits, traits_of_parts
 
 NOTHING, DEVICE, CODING = range(3)  # what changes at a place
 HOP_CELLS = 2
 LEAST_ODDS = 1.0  # of a place that is worth weighing
-NEEDED_ODDS = 5.0
-CODING_MARGIN = 0.0
 PLACING = np.r_[CELL["bass"], CELL["quiet"][:12]]
 
 
 class Step(NamedTuple):
-    """The log ratios of a new device, and of a new coding, to no change."""
+    """The log ratios of a new device and of a new coding to no change, and the lower `range` of the two sides."""
 
     device: float
     coding: float
+    range: float
+
+
+def needed_odds() -> float:
+    """Return the log ratio from which a step is reported: few joins of one device reach it."""
+    return float(traits_model().metadata["needed_odds"])
 
 
 def either_has(one: Profile, other: Profile) -> Array:
@@ -63,9 +67,10 @@ def weigh(before: Array, after: Array) -> Step:
     count = MOST_PARTS * PART_CELLS
     sides = traits_of_parts(before[:-1][-count:]), traits_of_parts(after[1:][:count])
     if not all(map(len, sides)):
-        return Step(NO_CHANGE, NO_CHANGE)
+        return Step(0, 0, 0)
     one, other = (Profile.of(rows, RATE) for rows in sides)
-    return Step(*(-log_odds(traits_model().part("join"), Pairs.of([(one, other)], either_has(one, other)))[0]).tolist())
+    device, coding = -log_odds(traits_model().part("join"), Pairs.of([(one, other)], either_has(one, other)))[0]
+    return Step(device, coding, min(side.row[TRAIT["range"][0]] for side in (one, other)))
 
 
 def _placed(measured: Array, near: int) -> int:

@@ -102,8 +102,8 @@ def join_trials(scenes: Sequence[Scene], rng: Generator) -> Iterator[Trial]:
         for one, other in product(range(PHONES), repeat=2):
             for _ in range(1 + (one == other)):
                 yield from draw.trials(takes[one, 0], takes[other, 1], DEVICE if one != other else NOTHING, RATE)
-        for one, other in (((0, 0), (0, 1)), ((1, 1), (1, 0))) * 2:
-            yield from draw.trials(takes[one], coded[other], CODING, RATE)
+        for plain, lossy in (((0, 0), (0, 1)), ((1, 1), (1, 0))) * 2:
+            yield from draw.trials(takes[plain], coded[lossy], CODING, RATE)
         yield from draw.trials(coded[1, 0], coded[0, 1], DEVICE, RATE)
         if (0, 2) in coded:
             yield from draw.trials(coded[0, 1], coded[0, 2], NOTHING, RATE)

@@ -16,7 +16,6 @@ from earwitness.audio.recording import RATE, resample
 from earwitness.audio.stream import Audio
 from earwitness.base.types import Array
 from earwitness.device import traits
-from earwitness.device.channel import CHANNEL, estimate
 from earwitness.enhance.spectrogram import SEGMENT_SAMPLES
 from earwitness.simulate.filters import coloured, spectra
 from earwitness.simulate.noise import noise_at_snr
@@ -52,7 +51,7 @@ class Take:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`takes` and `coded` are by (phone, sound). `channels` are the first phone's channel estimates of three sounds.
+    """`takes` and `coded` are by (phone, sound).
 
     In a scene of a real recording, `person` names its speaker, and phone 0 leaves it as it is.
     """
@@ -61,7 +60,6 @@ class Scene:
     takes: Mapping[tuple[int, int], Take]
     coding: Coding
     coded: Mapping[tuple[int, int], Take]
-    channels: Array
     person: str = ""
 
     @classmethod
@@ -70,10 +68,8 @@ class Scene:
         codec = str(rng.choice(list(KBITS), p=CODEC_SHARES))
         coding = Coding.near(codec, 1_000 * rng.choice(KBITS[codec]), rng.choice([RATE, RATE, rate, 44_100]))
         coded = {key: Take.of(recoded(signals[key], rate, coding), rate) for key in CODED if key in signals}
-        starts = [resample(signal[: 4 * rate], rate, RATE) for key, signal in signals.items() if key < (0, 3)]
-        channels = np.concatenate([estimate(start)[:, CHANNEL] for start in starts])
         takes = {key: Take.of(signal, rate) for key, signal in signals.items()}
-        return cls(rate, takes, coding, coded, channels, person)
+        return cls(rate, takes, coding, coded, person)
 
 
 def read_people(kit: Path, clones: Path) -> dict[str, Array]:

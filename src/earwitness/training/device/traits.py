@@ -1,6 +1,6 @@
 """The recipe of the shipped model of traits: `python -m earwitness.training.device.traits KIT CLONES --out FILE`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,9 @@ from earwitness.base import progress
 from earwitness.base.files import check_output
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
-from earwitness.device.bands import BANDS
 from earwitness.device.likeness import GRADES, Pairs, grade_of, log_odds
 from earwitness.device.profile import shared
 from earwitness.device.scan.steps import either_has
-from earwitness.device.spreads import nearness
 from earwitness.evidence.bounds import elub
 from earwitness.evidence.metrics import performance
 from earwitness.models.file import Model, prefixed, save_model
@@ -48,9 +46,7 @@ def fit_traits(simulated: Sequence[Scene], real: Sequence[Scene]) -> Model:
     join = train_pairs(*_joined([*join_trials([*seen, *met], rng), *repeated(scanned=True)]))
     pairs, changes = _joined([*join_trials([*held, *unmet], rng)])
     needed = np.quantile(-log_odds(join, pairs).min(1)[changes == 0], 1 - FALSE_STEPS)
-    arrays = (
-        prefixed("ratio", ratio) | prefixed("join", join) | {"calibration": calibration, "rooms": _rooms(simulated)}
-    )
+    arrays = prefixed("ratio", ratio) | prefixed("join", join) | {"calibration": calibration}
     metadata = {"validation": validation, "needed_odds": round(float(needed), 2)}
     return Model("traits", metadata, {name: array.astype(np.float32) for name, array in arrays.items()})
 
@@ -99,19 +95,6 @@ def _fit(scores: Array, same: Array, is_real: Array) -> tuple[float, ...]:
     slope, offset = float(fitted.coef_[0, 0] / np.log(10)), float(fitted.intercept_[0] / np.log(10))
     distinct = max(same.sum() // 6, 1), max((~same).sum() // 6, 1)  # a take is in about six pairs of each kind
     return slope, offset, *elub(slope * scores + offset, same, distinct=distinct, counts=weights)
-
-
-def _rooms(simulated: Iterable[Scene]) -> Array:
-    """Return the covariance of what another room and seat do to the channel network's estimate.
-
-    An estimate's own errors cancel in the product of two differences that have only the rooms in common.
-    """
-    first, later, elsewhere = np.array([one.channels for one in simulated if len(one.channels) == 3]).transpose(1, 0, 2)
-    one, other = (side - elsewhere - (side - elsewhere).mean(1, keepdims=True) for side in (first, later))
-    product = (one.T @ other + other.T @ one) / (2 * len(one))
-    values, vectors = np.linalg.eigh(product * (0.5 + 0.5 * nearness(BANDS)))
-    covariance: Array = vectors * values.clip(0) @ vectors.T
-    return covariance
 
 
 def main(
