@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from earwitness.audio.labels import read_labels
     from earwitness.audio.recording import Recording
+    from earwitness.base.cache import Cache
     from earwitness.base.errors import AudioError, Cancelled, EarwitnessError, ModelError, UsageError
     from earwitness.base.jobs import Job
     from earwitness.base.records import to_json
+    from earwitness.case.file import CaseFile
+    from earwitness.case.run import run_case
     from earwitness.device.identify.enrolment import train_devices
     from earwitness.device.identify.identification import identify_device
     from earwitness.device.scan.changes import scan_device
@@ -23,7 +26,9 @@ if TYPE_CHECKING:
     from earwitness.report.write import write_report
     from earwitness.simulate.scenery import Scenery
     from earwitness.speaker.compare import compare
-    from earwitness.speaker.engines.engine import list_models
+    from earwitness.speaker.embed import embed
+    from earwitness.speaker.engines.engine import OwnEngine, list_models
+    from earwitness.speaker.excerpt import excerpt
     from earwitness.speaker.inspect import inspect
     from earwitness.speaker.population.conditions import Setting
     from earwitness.speaker.score import score
@@ -34,31 +39,39 @@ if TYPE_CHECKING:
     from earwitness.training.speaker.engine import train_speaker
     from earwitness.training.speaker.fetch import fetch_model
     from earwitness.training.speaker.ivector import IvectorSettings
+    from earwitness.training.speaker.own import make_engine
 
 # ONNX Runtime reads this as it is imported. Without it, it stores a device identifier and reports its use online.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "AudioError",
+    "Cache",
     "Cancelled",
+    "CaseFile",
     "EarwitnessError",
     "Exhibit",
     "IvectorSettings",
     "Job",
     "ModelError",
+    "OwnEngine",
     "Recording",
     "Scenery",
     "Setting",
     "UsageError",
     "compare",
+    "embed",
     "enhance_speech",
+    "excerpt",
     "fetch_model",
     "identify_device",
     "inspect",
     "list_models",
+    "make_engine",
     "read_labels",
     "reproduce_microphone",
     "reproduce_speaker",
+    "run_case",
     "scan_device",
     "score",
     "search",
@@ -76,6 +89,12 @@ _HOMES = {
     "audio.recording": ["Recording"],
     "simulate.scenery": ["Scenery"],
     "base.errors": ["AudioError", "Cancelled", "EarwitnessError", "ModelError", "UsageError"],
+    "base.cache": ["Cache"],
+    "case.file": ["CaseFile"],
+    "case.run": ["run_case"],
+    "speaker.embed": ["embed"],
+    "speaker.excerpt": ["excerpt"],
+    "training.speaker.own": ["make_engine"],
     "base.jobs": ["Job"],
     "base.records": ["to_json"],
     "device.identify.enrolment": ["train_devices"],
@@ -86,7 +105,7 @@ _HOMES = {
     "papers.speaker": ["reproduce_speaker"],
     "report.write": ["write_report"],
     "speaker.compare": ["compare"],
-    "speaker.engines.engine": ["list_models"],
+    "speaker.engines.engine": ["OwnEngine", "list_models"],
     "exhibit.selection": ["Exhibit"],
     "speaker.inspect": ["inspect"],
     "speaker.search.ranking": ["search"],

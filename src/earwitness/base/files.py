@@ -33,6 +33,11 @@ def sha256(path: PathLike) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def located(folder: Path, name: str) -> Path:
+    """Find a file that is named relative to a folder, also where the name was typed on Windows."""
+    return folder / (name if "\\" not in name or (folder / name).exists() else name.replace("\\", "/"))
+
+
 def natural_order(path: PathLike) -> list[tuple[str, int]]:
     """A sort key that puts `speaker2` before `speaker10`."""
     return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", os.fspath(path))]

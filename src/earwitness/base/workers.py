@@ -41,6 +41,10 @@ def threaded(task: Callable[[Item], Result], items: Iterable[Item], count: int |
             pool.shutdown(cancel_futures=True)
 
 
+class Local:
+    """Marks an argument of a `partial` task that cannot leave this process, so that the task runs on threads."""
+
+
 @dataclass(frozen=True)
 class Workers:
     """Where a batch runs: on `count` local workers (all cores by default), or on the Dask `scheduler` named."""
@@ -56,7 +60,10 @@ class Workers:
         """Yield `task(item)` for each item, in order, under a progress bar. The task must be picklable."""
         total = len(items) if isinstance(items, Sized) else None
         count = self.count or cores()
-        many = count > 1 and (total is None or total > 2 * count)
+        local = any(isinstance(argument, Local) for argument in getattr(task, "args", ()))
+        if local and self.scheduler:
+            raise UsageError("an extractor of your own runs in this process, and cannot be sent to a scheduler")
+        many = not local and count > 1 and (total is None or total > 2 * count)
         if self.scheduler:
             results = on_cluster(task, items, self.scheduler)
         elif many and ((fork := may_fork()) or count > MOST_THREADS):

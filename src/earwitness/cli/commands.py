@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand, TyperOption
 
 from earwitness.base.errors import UsageError
+from earwitness.cli.help import write_help
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,15 +22,18 @@ class Command(TyperCommand):
                 raise UsageError(f"{option.opts[0]} takes one value, and was given {count} times")
         return super().parse_args(ctx, args)
 
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        write_help(self.get_params(ctx), ctx, formatter)
 
-class SeveralKnown(Command):
-    """Lets `--known A B` stand for `--known A --known B`."""
+
+class SeveralFiles(Command):
+    """Lets `--known A B` stand for `--known A --known B`, and the same for `--questioned`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spelt: list[str] = []
         for word in args:
-            follows_known = len(spelt) > 1 and spelt[-2] == "--known"
-            spelt += ["--known", word] if follows_known and not word.startswith("-") else [word]
+            follows = len(spelt) > 1 and spelt[-2] in ("--known", "--questioned")
+            spelt += [spelt[-2], word] if follows and not word.startswith("-") else [word]
         return super().parse_args(ctx, spelt)
 
 

@@ -10,8 +10,19 @@ import typer
 
 from earwitness.base import progress
 from earwitness.base.errors import EarwitnessError, UsageError
-from earwitness.cli import compare, device, engines, recordings, reproduce_microphone, reproduce_speaker, trace
-from earwitness.cli.commands import App, SeveralKnown
+from earwitness.cli import (
+    case,
+    compare,
+    device,
+    engines,
+    listen,
+    recordings,
+    reproduce_microphone,
+    reproduce_speaker,
+    research,
+    trace,
+)
+from earwitness.cli.commands import App, SeveralFiles
 from earwitness.cli.output import Visible, say
 
 app = App(
@@ -21,8 +32,10 @@ app = App(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command(cls=SeveralKnown)(compare.compare)
-for command in (compare.score, compare.validate, recordings.search, recordings.inspect, recordings.enhance):
+app.command(cls=SeveralFiles)(compare.compare)
+for command in (case.case, recordings.inspect, listen.excerpt, listen.enhance, recordings.search):
+    app.command()(command)
+for command in (research.score, research.validate, research.embed):
     app.command()(command)
 app.add_typer(engines.speaker, name="speaker")
 app.add_typer(device.app, name="device")

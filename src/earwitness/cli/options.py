@@ -60,7 +60,7 @@ def exhibits(
     several = len(files) > 1 or (batch and any(Path(file).is_dir() for file in files))
     if several and (labels or voice or (time and not batch)):
         what = "labels belong" if batch else "times, labels and a voice's number belong"
-        raise UsageError(f"{what} to one file; several need the Python API's Exhibit")
+        raise UsageError(f"{what} to one file; give each its own in a case file")
     ranges = (
         read_labels(labels, label, recording=str(files[0])) if labels else None if time is None else parse_ranges(time)
     )
@@ -91,6 +91,11 @@ def setting(text: str | None) -> "Setting | None":
         raise UsageError(f"room is yes or no, not '{room}'")
     codec = stated.get("codec", "").lower() or None
     return Setting(**numbers, codec=codec, noise=stated.get("noise"), room=ANSWERS[room])
+
+
+def noises(*stated: str | None) -> list[str]:
+    """Return the files that stated conditions name."""
+    return [str(each.noise) for each in map(setting, stated) if each and each.noise]
 
 
 def _assignments(words: list[str], example: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,9 @@ from earwitness.base.progress import visible
 from earwitness.base.records import to_json
 from earwitness.base.tables import Cell, write_table
 from earwitness.base.types import PathLike
+
+if TYPE_CHECKING:
+    from earwitness.speaker.comparison import Matrix
 
 PARTIAL = 3  # exit status of a batch that finished with some files refused
 
@@ -26,6 +29,8 @@ Report = Annotated[Path | None, typer.Option("--report", help="Write a self-cont
 CaseNumber = Annotated[str, typer.Option("--case", help="Case number, for the report.")]
 Examiner = Annotated[str, typer.Option("--examiner", help="Examiner's name, for the report.")]
 Notes = Annotated[str, typer.Option("--notes", help="Case notes, for the report.")]
+Description = Annotated[str, typer.Option("--population-description", help="Whom it stands for, for the report.")]
+Players = Annotated[bool, typer.Option("--audio", help="Put audio players in the report.")]
 
 
 def command_line() -> str:
@@ -70,6 +75,24 @@ def say_table(columns: Sequence[str], rows: Sequence[Sequence[Cell]], out: Path 
     lines = [list(columns), *(["" if cell is None else visible(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     say(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+def say_matrix(matrix: "Matrix") -> None:
+    """Print a matrix of ratios, and what must be known to read it."""
+    from earwitness.report.matrix import matrix_lines, matrix_table
+
+    say_table(*matrix_table(matrix))
+    say(*matrix_lines(matrix))
+
+
+def finish_matrix(matrix: "Matrix") -> None:
+    """End with status 1 where there is no ratio, and 3 where some speaker and some recording have none together."""
+    if not matrix.comparisons:
+        say(f"error: no ratio could be given: {matrix.cells[0].problem}", err=True)
+        raise typer.Exit(1)
+    pairs = len(matrix.known) * len(matrix.questioned)
+    done = {(cell.known, cell.questioned) for cell in matrix.cells if cell.log10_lr is not None}
+    finish_batch(pairs - len(done), pairs, "pairs")
 
 
 def finish_batch(refused: int, total: int, unit: str = "files") -> None:

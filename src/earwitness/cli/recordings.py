@@ -1,4 +1,4 @@
-"""The `inspect`, `enhance` and `search` commands."""
+"""The `inspect` and `search` commands."""
 
 from collections import Counter
 from pathlib import Path
@@ -61,26 +61,6 @@ def inspect(
     if refused == len(names):
         raise typer.Exit(1)
     output.finish_batch(refused, len(names))
-
-
-def enhance(
-    recording: Annotated[str, typer.Argument(metavar="IN")],
-    out: Annotated[Path, typer.Argument(help="A .wav, .flac, .mp3 or .ogg file.")],
-    method: Annotated[str, typer.Option(help="auto, ica, beamformer or autoencoder.")] = "auto",
-    track: options.Track = None,
-    channel: options.Channel = None,
-    format: options.Format = None,
-    model: Annotated[Path | None, typer.Option(help="An autoencoder of your own.")] = None,
-) -> None:
-    """Write the speech without the noise, to listen to."""
-    from earwitness.enhance.restore import enhance_speech as run
-    from earwitness.exhibit.losses import loss
-
-    result = run(recording, out, method=method, channel=channel, model=model, track=track, format=format)
-    say(
-        f"{result.out}: {result.duration_s:.1f} s; {'; '.join(result.steps)}",
-        *(f"Damage in {recording}: {loss(each)}" for each in result.damage),
-    )
 
 
 def search(

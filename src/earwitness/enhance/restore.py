@@ -1,31 +1,33 @@
-"""Speech without the noise, written to a file to listen to. The file is marked, and is refused as an exhibit."""
+"""Speech made fit to listen to. Its file is marked, and is refused as an exhibit."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from earwitness.audio.damage import Damage
-from earwitness.audio.recording import RATE, Source
-from earwitness.audio.stream import Audio, Facts
-from earwitness.base.errors import AudioError, EarwitnessError, UsageError
-from earwitness.base.files import atomic, check_output
+from earwitness.audio.recording import RATE, Source, decibels
+from earwitness.audio.stream import Audio, Block, Facts
+from earwitness.base.brief import brief
+from earwitness.base.errors import AudioError, UsageError
 from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import cores, threaded
-from earwitness.enhance import autoencoder
-from earwitness.enhance.beamformer import extract_talker
-from earwitness.enhance.channels import CLEAN_DB, ica_speech, one_signal, snr_db, treat_channels
+from earwitness.enhance.cleaning import CLIPPING, LEVEL, Cleaned, clean
+from earwitness.enhance.declip import declip
+from earwitness.enhance.level import SLACK_DB, TARGET_DBFS, limited
 from earwitness.enhance.mark import COMMENT
-from earwitness.enhance.treatment import Method, Treatment
-from earwitness.features.presence import Sound
+from earwitness.enhance.output import at_rate, check_audio_output, write_audio
+from earwitness.enhance.steps import Steps
 
 METHODS = ("auto", "ica", "beamformer", "autoencoder")
-SUFFIXES = (".wav", ".flac", ".mp3", ".ogg")
+NATIVE_S = 10  # read at a time, at the recording's own rate
 BLOCK = 30 * RATE
 OVERLAP = RATE // 2  # taken from the block before, and cross-faded
 MOST_THREADS = 2  # each holds a block's spectra
+PAUSE_DBFS = TARGET_DBFS - 12  # a block without speech is raised no higher
 
 
 @dataclass(frozen=True)
@@ -37,44 +39,42 @@ class Enhancement:
     steps: tuple[str, ...]
     damage: tuple[Damage, ...]
 
+    __repr__ = brief
+
 
 def enhance_speech(
     recording: Source,
     out: PathLike,
     *,
     method: str = "auto",
+    level: bool = True,
     channel: int | None = None,
     model: PathLike | None = None,
     track: int | None = None,
     format: str | None = None,
     job: Job | None = None,
 ) -> Enhancement:
-    """Write a recording's speech without its noise.
+    """Write a recording's speech without its noise and, with `level`, at one comfortable level.
 
-    `auto` separates two microphones where that helps, denoises what is left noisy with the autoencoder (`model`, or
-    the shipped one), and leaves clean speech alone. The other methods force one step. Of several audio tracks the
-    first is written, unless `track` names another, and the steps say so.
+    `auto` mends clipping, removes hum, separates two microphones where that helps, and denoises what is left noisy
+    with the autoencoder (`model`, or the shipped one). Each step is taken only where it is needed. The other methods
+    force one step in place of those. Of several audio tracks the first is written, unless `track` names another.
     """
-    import soundfile
-
     if method not in METHODS:
         raise UsageError(f"there is no method '{method}'; choose from {', '.join(METHODS)}")
-    if Path(out).suffix.lower() not in SUFFIXES:
-        raise UsageError(f"{out}: the output must end in one of {', '.join(SUFFIXES)}")
-    audio = Audio(recording, channel=channel, track=track, format=format)
-    check_output(out, inputs=[path for path in (audio.source, model) if isinstance(path, str | Path)])
-    steps: dict[str, None] = {}
-    gain = 1.0
-    try:
-        with running(job), atomic(out) as temporary, soundfile.SoundFile(temporary, "w", RATE, 1) as file:
-            file.comment = COMMENT
-            for signal in restored(audio, steps, method=method, model=model):
-                gain = min(gain, 0.999 / max(float(np.abs(signal).max(initial=0)), 1e-9))  # lower it, never clip
-                file.write(signal * gain)
-    except soundfile.LibsndfileError as error:
-        raise EarwitnessError(f"{out}: cannot be written: {error.error_string}") from error
+    audio, steps = Audio(recording, channel=channel, track=track, format=format), Steps()
+    check_audio_output(out, [path for path in (audio.source, model) if isinstance(path, str | Path)])
+
+    def signals() -> Iterator[Block]:
+        blocks = audio.native_blocks(NATIVE_S)
+        if not (yield from restored(blocks, steps, name=audio.name, method=method, model=model, level=level)):
+            cause = "is silent" if audio.facts.peak_dbfs <= -200 else "holds no speech to enhance"
+            raise AudioError(audio.name, " in ".join([cause, *_one_of_several(audio.facts)]))
+
+    with running(job):
+        write_audio(out, signals(), COMMENT)
     facts = audio.facts
-    return Enhancement(Path(out), facts.duration_s, (*_one_of_several(facts), *steps), facts.damage)
+    return Enhancement(Path(out), facts.duration_s, (*_one_of_several(facts), *steps.sentences()), facts.damage)
 
 
 def _one_of_several(facts: Facts) -> list[str]:
@@ -82,53 +82,67 @@ def _one_of_several(facts: Facts) -> list[str]:
 
 
 def restored(
-    audio: Audio, steps: dict[str, None], *, method: str = "auto", model: PathLike | None = None
-) -> Iterator[Array]:
-    """Yield the enhanced signal in pieces, and note each step in `steps`."""
-    fade, tail, spoken = np.linspace(0, 1, OVERLAP, dtype=np.float32), np.zeros(0, np.float32), False
-    blocks = _overlapping(audio)
-    for signal, done, speech in threaded(
-        lambda b: _restore(audio.name, b, method, model), blocks, min(cores(), MOST_THREADS)
-    ):
-        steps |= dict.fromkeys(done)
-        spoken |= speech
+    blocks: Iterable[Block],
+    steps: Steps,
+    *,
+    name: str,
+    method: str = "auto",
+    model: PathLike | None = None,
+    level: bool = True,
+) -> Generator[Block, None, bool]:
+    """Turn blocks of one rate into enhanced ones at 16 kHz, note each step, and return whether anyone spoke."""
+    count, task = min(cores(), MOST_THREADS), partial(clean, name=name, method=method, model=model, level=level)
+    mended = _mended(blocks, steps, count) if method == "auto" else blocks
+    fade, tail = np.linspace(0, 1, OVERLAP, dtype=np.float32), np.zeros(0, np.float32)
+    start, gain_db, spoken = 0, 0.0, False
+    for block in threaded(task, _overlapping(mended, name), count):
+        span, spoken = (start / RATE, (start + len(block.signal)) / RATE), spoken or block.spoken
+        gain_db, applied_db = _gains_db(block, gain_db) if level else (0, 0)
+        if rounded := round(applied_db):
+            block.steps[LEVEL, f"level {'raised' if rounded > 0 else 'lowered'} by {{}} dB"] = abs(rounded)
+        for (rank, sentence), value in block.steps.items():
+            steps.note(rank, sentence, span, value)
+        signal = limited(block.signal * np.float32(10 ** (applied_db / 20)))
         if len(tail):
             signal = np.r_[tail * (1 - fade) + signal[:OVERLAP] * fade, signal[OVERLAP:]]
-        yield signal[:-OVERLAP]
-        tail = signal[-OVERLAP:]
-    if not spoken:
-        cause = "is silent" if audio.facts.peak_dbfs <= -200 else "holds no speech to enhance"
-        raise AudioError(audio.name, " in ".join([cause, *_one_of_several(audio.facts)]))
-    yield tail
+        yield Block(start, signal[:-OVERLAP, None])
+        tail, start = signal[-OVERLAP:], start + len(signal) - OVERLAP
+    yield Block(start, tail[:, None])
+    return spoken
 
 
-def _overlapping(audio: Audio) -> Iterator[Array]:
-    before = None
-    for block in audio.blocks(BLOCK):
-        yield block.samples if before is None else np.concatenate([before, block.samples])
-        before = block.samples[-OVERLAP:]
+def _gains_db(block: Cleaned, before_db: float) -> tuple[float, float]:
+    """Return the gain for speech from here on, and that for this block. A peak limiter catches what is left."""
+    own_db = float(decibels(np.mean(np.square(block.signal, dtype=float))))
+    if not block.spoken:
+        return before_db, min(before_db, max(PAUSE_DBFS - own_db, 0))
+    wanted_db = TARGET_DBFS - (own_db + SLACK_DB if block.level_db is None else block.level_db)
+    gain_db = before_db if abs(wanted_db - before_db) < SLACK_DB else wanted_db
+    return gain_db, gain_db
 
 
-def _restore(name: str, samples: Array, method: str, model: PathLike | None) -> tuple[Array, list[str], bool]:
-    """Return a block's enhanced signal, its steps, and whether anyone speaks in it."""
-    if len(samples) < OVERLAP:
-        raise AudioError(name, f"is {len(samples) / RATE:.2f} s long, and {OVERLAP / RATE} s is needed")
-    if not samples.any():
-        return samples[:, 0], [], False
-    if method in ("ica", "beamformer"):
-        if samples.shape[1] != 2 or one_signal(samples[:, 0], samples[:, 1]):
-            raise AudioError(name, f"does not hold two different channels, which {method} needs")
-        sound = ica_speech(samples) if method == "ica" else extract_talker(samples, Sound(samples[:, 0]))
-        return (
-            sound.signal,
-            [str(Treatment(Method.FASTICA if method == "ica" else Method.BEAMFORMER))],
-            sound.presence.credible,
-        )
-    signals, done, found = [], [], treat_channels(samples)
-    for treated in found:
-        separated = treated.method.separates
-        noisy = method == "autoencoder" or (snr_db(treated.sound) < CLEAN_DB and not separated)
-        signals.append(autoencoder.denoise(treated.sound.signal, model) if noisy else treated.sound.signal)
-        done += [] if treated.method is Method.MONO else [str(treated.treatment)]
-        done += ["denoised by the autoencoder"] if noisy else [] if separated else ["left as it is where clean"]
-    return np.sum(signals, 0), done, any(treated.sound.presence.credible for treated in found)
+def _mended(blocks: Iterable[Block], steps: Steps, threads: int) -> Iterator[Block]:
+    def mend(block: Block) -> tuple[Block, int]:
+        channels, counts = zip(*(declip(each, block.sample_rate) for each in block.samples.T), strict=True)
+        return replace(block, samples=np.stack(channels, 1)) if any(counts) else block, max(counts)
+
+    for block, count in threaded(mend, blocks, threads):
+        if count:
+            span = block.start / block.sample_rate, (block.start + len(block.samples)) / block.sample_rate
+            percent = float(f"{100 * count / len(block.samples):.1g}")
+            steps.note(CLIPPING, "clipping mended in {}% of the samples", span, percent)
+        yield block
+
+
+def _overlapping(blocks: Iterable[Block], name: str) -> Iterator[Array]:
+    """Yield 16 kHz blocks that each begin with the end of the one before. The last holds up to half as much again."""
+    held: list[Array] = []
+    for samples in at_rate(blocks, RATE):
+        held.append(samples)
+        while sum(map(len, held)) >= 1.5 * BLOCK:
+            joined = np.concatenate(held)
+            yield joined[:BLOCK]
+            held = [joined[BLOCK - OVERLAP :]]
+    if (count := sum(map(len, held))) < OVERLAP:
+        raise AudioError(name, f"is {count / RATE:.2f} s long, and {OVERLAP / RATE} s is needed")
+    yield np.concatenate(held)

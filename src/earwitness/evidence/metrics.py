@@ -12,6 +12,7 @@ from earwitness.base.errors import EarwitnessError
 from earwitness.base.types import Array
 
 KEPT = (500, 2_000)  # same-source and different-source ratios
+TARGET_PRIOR = 0.01  # for minDCF, as VoxCeleb's results are usually quoted
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ def eer_percent(log10_lr: Array, same: Array) -> float:
     """Return the error rate at which misses and false alarms are equally frequent."""
     alarms, misses = error_curve(log10_lr, same)
     return float(100 * np.interp(0, misses - alarms, misses))
+
+
+def min_dcf(scores: Array, same: Array, target_prior: float = TARGET_PRIOR) -> float:
+    """Return the detection cost at the best threshold, with equal costs, as a share of the cost of using no system."""
+    alarms, misses = error_curve(scores, same)
+    return float(np.min(target_prior * misses + (1 - target_prior) * alarms) / min(target_prior, 1 - target_prior))
 
 
 def performance(log10_lr: Array, same: Array) -> Performance:

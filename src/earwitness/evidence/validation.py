@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from earwitness.base.brief import brief
 from earwitness.base.types import Array
 from earwitness.evidence.calibration import GRADES, Grades
-from earwitness.evidence.metrics import Performance
+from earwitness.evidence.metrics import Performance, min_dcf
 
 USELESS_CLLR = 1.0
 
@@ -17,7 +18,8 @@ class Validation:
     """`bounds` are the log10 ratios that the data supports, and `steps` say how the trials were made.
 
     `same` and `different` are the trials' bounded log10 ratios, thinned evenly by rank where there are many. Where
-    the case is not `covered` there are no trials, the rates are NaN, and the last step says why.
+    the case is not `covered` there are no trials, the rates are NaN, and the last step says why. `validate` adds
+    `min_dcf` at a `target_prior`.
     """
 
     system: str
@@ -30,6 +32,13 @@ class Validation:
     same: Array
     different: Array
     covered: bool = field(default=True, kw_only=True)
+    min_dcf: float | None = field(default=None, kw_only=True)
+    target_prior: float | None = field(default=None, kw_only=True)
+
+    __repr__ = brief
+
+    def __init_subclass__(cls) -> None:
+        cls.__repr__ = brief  # type: ignore[method-assign, assignment]  # or `dataclass` would write a long one
 
     @property
     def informative(self) -> bool:
@@ -40,6 +49,10 @@ class Validation:
         """Take away figures that do not hold for the case."""
         nothing, performance = np.zeros(0), Performance(*[math.nan] * 5, 0, 0)  # type: ignore[arg-type, call-arg]
         return replace(self, steps=(reason,), performance=performance, same=nothing, different=nothing, covered=False)
+
+    def with_cost(self, scores: Array, same: Array, target_prior: float) -> "Validation":
+        """Add minDCF. It is that of the scores, since the bounds tie the highest ratios, among which it is decided."""
+        return replace(self, min_dcf=round(min_dcf(scores, same, target_prior), 4), target_prior=target_prior)
 
     def bound_note(self, log10_lr: float) -> list[str]:
         """Say so if a ratio sits on a bound."""

@@ -34,6 +34,11 @@ def strength(log10_lr: float) -> str:
     return next(words for least, words in reversed(SCALE) if times(log10_lr) >= least)
 
 
+def direction(log10_lr: float) -> int:
+    """Return 1 where a ratio supports the same speaker, -1 where a different one, and 0 where neither."""
+    return 0 if times(log10_lr) == 1 else 1 if log10_lr > 0 else -1
+
+
 def verbal(log10_lr: float) -> str:
     """Say how much support a ratio gives, and for which proposition."""
     if times(log10_lr) == 1:

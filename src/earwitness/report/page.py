@@ -1,9 +1,10 @@
 """One self-contained HTML page. It runs no script and loads nothing; users' text is escaped by the templates."""
 
 import base64
+import datetime
 import io
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -28,6 +29,8 @@ class CaseDetails:
     examiner: str = ""
     notes: str = ""
     command: str = ""
+    population_description: str = ""
+    date: datetime.date = field(default_factory=datetime.date.today)
 
 
 def new_plot(width_in: float = 3.5, height_in: float = 2.8) -> tuple[Figure, Axes]:
@@ -54,6 +57,11 @@ def picture(figure: Figure) -> str:
     return data_uri(stored.getvalue(), "image/png")
 
 
+def css_text(text: str) -> str:
+    """Spell every character as an escape, so that a user's text stays text inside a style sheet's quotes."""
+    return "".join(f"\\{ord(character):06x}" for character in text)
+
+
 def write_page(
     path: PathLike, template: str, details: CaseDetails, *, inputs: Iterable[PathLike] = (), **context: Any
 ) -> None:
@@ -66,5 +74,5 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"picture": picture, "times": describe, "loss": loss, "losses": losses}
+    environment.filters |= {"picture": picture, "times": describe, "loss": loss, "losses": losses, "css": css_text}
     write_text(path, environment.get_template(template).render(details=details, versions=versions(), **context))

@@ -17,20 +17,20 @@ DET_PERCENT = (0.2, 1, 5, 20, 50)
 LINES = ((BLUE, "-"), (ORANGE, "--"), (INK, ":"), (GREY, "-."))
 
 
-def tippett(validation: Validation, case: float | None = None) -> Figure:
+def tippett(validation: Validation, cases: Sequence[float] = (), height_in: float = 2.8) -> Figure:
     """Draw the share of same-speaker ratios below each value, and of different-speaker ratios above it."""
-    figure, axes = new_plot()
+    figure, axes = new_plot(height_in=height_in)
     same, different = validation.same, validation.different
     axes.step(np.r_[same[0], same], np.linspace(0, 100, len(same) + 1), BLUE, where="post", label="same speaker")
     falling = np.linspace(100, 0, len(different) + 1)
     axes.step(np.r_[different[0], different], falling, ORANGE, where="post", linestyle="--", label="different speakers")
     axes.axvline(0, color=GREY, linewidth=0.6)
     axes.set(xlabel=LOG10_LR, ylabel="Share of pairs (%)", ylim=(-1, 120), yticks=range(0, 101, 20))
-    _finish(axes, case)
+    _finish(axes, cases)
     return figure
 
 
-def distributions(validation: Validation, case: float | None = None) -> Figure:
+def distributions(validation: Validation, cases: Sequence[float] = ()) -> Figure:
     """Draw how the calibrated scores of both kinds of pair are spread."""
     figure, axes = new_plot()
     edges = np.histogram_bin_edges(np.r_[validation.same, validation.different], 24)
@@ -39,7 +39,7 @@ def distributions(validation: Validation, case: float | None = None) -> Figure:
         shares = 100 * np.histogram(values, edges)[0] / len(values)
         axes.stairs(shares, edges, fill=True, facecolor=f"{colour}50", edgecolor=colour, hatch=hatch, label=label, lw=1)
     axes.set(xlabel=LOG10_LR, ylabel="Share of pairs (%)", ylim=(0, 1.2 * axes.get_ylim()[1]))
-    _finish(axes, case)
+    _finish(axes, cases)
     return figure
 
 
@@ -75,7 +75,7 @@ def entropy(validation: Validation) -> Figure:
     for values, colour, style, label in curves:
         axes.plot(priors, [cross_entropy(values, same, p) for p in priors], color=colour, linestyle=style, label=label)
     axes.set(xlabel="log10 prior odds", ylabel="Cross-entropy (bits)", ylim=(0, 1.2 * axes.get_ylim()[1]))
-    _finish(axes, None)
+    _finish(axes, ())
     return figure
 
 
@@ -88,9 +88,9 @@ def _deviates(rates: Array) -> Array:
     return np.array([NormalDist().inv_cdf(rate) for rate in rates.clip(1e-6, 1 - 1e-6)])
 
 
-def _finish(axes: Axes, case: float | None) -> None:
-    if case is not None:
-        axes.axvline(case, ymax=0.86, color=INK, linewidth=1.8, label="this case")
+def _finish(axes: Axes, cases: Sequence[float]) -> None:
+    for place, case in enumerate(cases):
+        axes.axvline(case, ymax=0.86, color=INK, linewidth=1.8, label=None if place else "this case")
     axes.legend(
         fontsize=6,
         frameon=False,

@@ -1,56 +1,36 @@
 """Scoring a list of pairs. Each file is analysed once, and each pair gets the values that `compare` gives it."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from earwitness.audio.damage import Damage
-from earwitness.audio.ranges import parse_ranges
 from earwitness.audio.recording import Recording, Source
 from earwitness.audio.stream import Audio
-from earwitness.base.errors import AudioError, EarwitnessError, UsageError
+from earwitness.base.cache import Cache
+from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.jobs import Job, running
-from earwitness.base.tables import Row, as_number, read_table
+from earwitness.base.progress import track as tracked
 from earwitness.base.types import PathLike
 from earwitness.base.workers import Workers
 from earwitness.exhibit.selection import Exhibit, as_exhibit, with_channel
-from earwitness.speaker.compare import one_session, shared_audio
-from earwitness.speaker.engines.engine import Engine, EngineIdentity, load_engine
+from earwitness.speaker.engines.engine import Engine, load_engine
+from earwitness.speaker.examined import Examined
 from earwitness.speaker.extraction import Extraction, Request, extract
+from earwitness.speaker.overlap import across_sides, one_session, shared_audio
+from earwitness.speaker.population.conditions import Setting
+from earwitness.speaker.population.sessions import load_population
+from earwitness.speaker.roster import roster_of
+from earwitness.speaker.trial_list import TrialList, read_trials
+from earwitness.speaker.trials import Scores, Trial, Values
 from earwitness.speaker.voiceprint import Voiceprint, needs_telephone, weigh
-
-SIDES = ("known", "questioned")
-CHOICES = ("channel", "time", "voice", "track", "format")
-Pair = tuple[Exhibit, Exhibit]
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """One pair, named as typed. A refused pair has a `problem` and no numbers. Each side has its file's damage."""
-
-    known: str
-    questioned: str
-    score: float | None = None
-    log10_lr: float | None = None
-    problem: str | None = None
-    known_damage: tuple[Damage, ...] = ()
-    questioned_damage: tuple[Damage, ...] = ()
-
-
-@dataclass(frozen=True)
-class Scores:
-    """The trials in the order given, and the engine that scored them."""
-
-    trials: tuple[Trial, ...]
-    engine: EngineIdentity
+from earwitness.speaker.weighing import Side, Weigher, check_stated
 
 
 def score(
-    trials: PathLike | Iterable[tuple[Source | Exhibit, Source | Exhibit]],
+    trials: PathLike | TrialList | Iterable[tuple[Source | Exhibit, Source | Exhibit]],
     *,
     engine: PathLike | None = None,
     channel: int | None = None,
@@ -59,17 +39,27 @@ def score(
     scheduler: str | None = None,
     track: int | None = None,
     format: str | None = None,
+    root: PathLike | None = None,
+    wav_scp: PathLike | None = None,
+    population: PathLike | None = None,
+    where: Mapping[str, str] | None = None,
+    known_setting: Setting | None = None,
+    questioned_setting: Setting | None = None,
     job: Job | None = None,
 ) -> Scores:
-    """Score (known, questioned) pairs, or a table with those two columns whose paths are relative to it.
+    """Score (known, questioned) pairs, or a list of them: a table with those columns, VoxCeleb's or Kaldi's.
 
-    `voices`, `track` and `format` apply to every recording that has no such choice of its own, and `channel` to those
-    of them that have several.
+    A list's paths are relative to `root`, or else to the list. `voices`, `track` and `format` apply to every recording
+    that has no such choice of its own, and `channel` to those of them that have several. With a `population`, each
+    pair is calibrated on it in the pair's own conditions, as `compare` does.
     """
-    pairs = (
-        read_trials(trials) if isinstance(trials, str | os.PathLike) else [(_named(a), _named(b)) for a, b in trials]
-    )
-    loaded = load_engine(engine)
+    check_stated(population, where, known_setting, questioned_setting)
+    if isinstance(trials, str | os.PathLike):
+        trials = read_trials(trials, root=root, wav_scp=wav_scp)
+    elif not isinstance(trials, TrialList):
+        named = [(_named(known), _named(asked)) for known, asked in trials]
+        trials = TrialList(named, [{}] * len(named))
+    pairs, loaded = trials.pairs, load_engine(engine)
     keys = {id(exhibit): _key(exhibit) for exhibit in {id(e): e for pair in pairs for e in pair}.values()}
     places: dict[object, int] = {}
     exhibits: list[Exhibit] = []
@@ -79,40 +69,29 @@ def score(
             exhibits.append(replace(own, format=exhibit.format or format))
     numbered = [(places[keys[id(known)]], places[keys[id(asked)]]) for known, asked in pairs]
     with running(job):
-        results = _extract_all(loaded, with_channel(exhibits, channel), numbered, Workers(workers, scheduler))
-    damage = {place: each.analysis.damage if isinstance(each, Extraction) else () for place, each in results.items()}
-    rows = zip(pairs, _weigh_all(loaded, results, numbered), numbered, strict=True)
-    scored = (Trial(a.title, b.title, *values, damage[known], damage[asked]) for (a, b), values, (known, asked) in rows)
-    return Scores(tuple(scored), loaded.identity)
+        others = None if population is None else load_population(population, where)
+        exhibits = with_channel(exhibits, channel)
+        results = _extract_all(loaded, exhibits, numbered, Workers(workers, scheduler))
+        values = _weigh_all(loaded, results, numbered)
+        if others:
+            read = {n: (Examined(exhibits[n], r, n),) for n, r in results.items() if isinstance(r, Extraction)}
+            sides = [
+                {n: Side(own, stated) for n, own in read.items()} for stated in (known_setting, questioned_setting)
+            ]
+            values = _on_population(Weigher(loaded, others, Cache()), sides[0], sides[1], numbered, values)
+    about = {place: _about(result) for place, result in results.items()}
+    scored = (
+        Trial(a.title, b.title, *own[:3], about[k][0], about[q][0], about[k][1], about[q][1], own[3], columns)
+        for (a, b), own, (k, q), columns in zip(pairs, values, numbered, trials.columns, strict=True)
+    )
+    return Scores(tuple(scored), loaded.identity, others and roster_of(others))
 
 
-def read_trials(path: PathLike) -> list[Pair]:
-    """Read a trial list. Optional columns, for either side: `known_channel`, `_time`, `_voice`, `_track`, `_format`."""
-
-    @cache
-    def exhibit(name: str, channel: str, times: str, voice: str, track: str, format: str) -> Exhibit:
-        if not name:
-            raise UsageError("a file name is missing")
-        if wrong := [text for text in (channel, voice, track) if text and not as_number(text).is_integer()]:
-            raise UsageError(f"a track, a channel or a voice must be a whole number, not {wrong[0]!r}")
-        file = Path(path).parent / name
-        file = file if file.exists() else Path(path).parent / name.replace("\\", "/")  # a list typed on Windows
-        numbers = [int(as_number(text)) if text else None for text in (channel, voice, track)]
-        ranges = parse_ranges(times) if times else None
-        return Exhibit(file, numbers[0], ranges, numbers[1], name=name, track=numbers[2], format=format or None)
-
-    def pair(row: Row) -> Pair:
-        try:
-            known, asked = (exhibit(*(row.cells.get(column, "") for column in side)) for side in columns)
-        except UsageError as error:
-            raise EarwitnessError(f"{row.place}: {error}") from error
-        return known, asked
-
-    columns = [(side, *(f"{side}_{choice}" for choice in CHOICES)) for side in SIDES]
-    pairs = [pair(row) for row in read_table(path, SIDES)]
-    if not pairs:
-        raise EarwitnessError(f"{path}: lists no pairs")
-    return pairs
+def _about(result: Extraction | AudioError) -> tuple[tuple[Damage, ...], int | None]:
+    """Return a file's damage, and the number of its one voice."""
+    if isinstance(result, AudioError):
+        return (), None
+    return result.analysis.damage, result.voices[0].voice.number if len(result.voices) == 1 else None
 
 
 def _named(source: Source | Exhibit) -> Exhibit:
@@ -146,7 +125,7 @@ def _extract_all(
 
 def _weigh_all(
     engine: Engine, results: dict[int, Extraction | AudioError], pairs: Sequence[tuple[int, int]]
-) -> list[tuple[float | None, float | None, str | None]]:
+) -> list[Values]:
     extractions = {place: result for place, result in results.items() if isinstance(result, Extraction)}
     problems = {place: str(result) for place, result in results.items() if isinstance(result, AudioError)}
     for place, result in extractions.items():
@@ -154,9 +133,7 @@ def _weigh_all(
             result.only_voice("choose one in a known_voice or questioned_voice column")
         except AudioError as error:
             problems[place] = str(error)
-    values: list[tuple[float | None, float | None, str | None]] = [
-        (None, None, problems.get(known) or problems.get(asked)) for known, asked in pairs
-    ]
+    values: list[Values] = [(None, None, problems.get(known) or problems.get(asked), ()) for known, asked in pairs]
     usable = [index for index, value in enumerate(values) if value[2] is None]
     prints: dict[Voiceprint, int] = {}
     sides = []
@@ -168,5 +145,26 @@ def _weigh_all(
         for index, mean, log10_lr in zip(usable, weighed.score.tolist(), weighed.log10_lr.tolist(), strict=True):
             both = [extractions[place] for place in pairs[index][::-1]]
             refusal = one_session(*both) or (shared_audio(*both) if log10_lr >= 0 else None)
-            values[index] = (None, None, str(refusal)) if refusal else (mean, log10_lr, None)
+            values[index] = (None, None, str(refusal), ()) if refusal else (mean, log10_lr, None, ())
     return values
+
+
+def _on_population(
+    weigher: Weigher, known: dict[int, Side], asked: dict[int, Side], pairs: list[tuple[int, int]], values: list[Values]
+) -> list[Values]:
+    """Weigh again each pair that was not refused, a known recording at a time."""
+    partners: dict[int, dict[int, None]] = {}
+    found: dict[tuple[int, int], Values] = {}
+    for (first, second), own in zip(pairs, values, strict=True):
+        if own[2] is None:
+            if refusal := across_sides(asked[second].recordings[0].extraction, [known[first].recordings[0].extraction]):
+                found[first, second] = None, None, str(refusal), ()
+            else:
+                partners.setdefault(first, {})[second] = None
+    for first, seconds in tracked(partners.items(), "Calibrating"):
+        for second, each in zip(seconds, weigher.findings(known[first], [asked[n] for n in seconds]), strict=True):
+            if isinstance(each, EarwitnessError):
+                found[first, second] = None, None, str(each), ()
+            else:
+                found[first, second] = each[0].score, each[0].log10_lr, each[0].problem, each[0].notes
+    return [found.get(pair, own) for pair, own in zip(pairs, values, strict=True)]

@@ -5,11 +5,12 @@ import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from earwitness.base.errors import ModelError
 from earwitness.base.progress import log
 from earwitness.base.types import Array, PathLike
+from earwitness.base.workers import Local
 from earwitness.features.presence import Sound
 from earwitness.models import hub
 from earwitness.models.file import Model, load_model, shipped_model
@@ -17,6 +18,7 @@ from earwitness.models.releases import FIRST_RELEASE, current_hash, superseded
 from earwitness.speaker.engines.backend import Backend
 from earwitness.speaker.engines.calibration import Calibration, FirstRelease, read_calibration
 from earwitness.speaker.engines.compact import CompactExtractor, shipped_extractor
+from earwitness.speaker.engines.own import Embedder, OwnExtractor
 
 SHIPPED = ("compact", "ivector")
 HELPERS = {"speech detector": "presence", "voice finder": "compact", "distortion detector": "distortion"}
@@ -72,8 +74,25 @@ class Engine(Scorer):
     calibration: Calibration
 
 
+class OwnEngine(str, Local):
+    """The path of a file that `make_engine` wrote, with the extractor that it calibrates. Any other is refused."""
+
+    engine: Engine
+
+    def __new__(cls, path: PathLike, extractor: Embedder) -> Self:
+        self, model = super().__new__(cls, os.fspath(path)), load_model(path, "speaker")
+        if model.metadata["extractor"] != "own":
+            raise ModelError(f"{path}: has an extractor of its own; give its path as the engine")
+        if not (own := OwnExtractor(extractor)).is_like(model.arrays["own.probe"]):
+            raise ModelError(f"{path}: was calibrated for an extractor that gives other embeddings; make it again")
+        self.engine = _engine(model, own, self)
+        return self
+
+
 def load_engine(choice: PathLike | None = None) -> Engine:
     """Load `compact`, `ivector`, a fetched model by name, or a model file. The default is `default_engine()`."""
+    if isinstance(choice, OwnEngine):
+        return choice.engine
     name = default_engine() if choice is None else os.fspath(choice)
     with _loading:
         if name in SHIPPED:
@@ -144,6 +163,11 @@ def read_extractor(model: Model) -> Extractor:
         from earwitness.speaker.engines.hub import HubExtractor
 
         return HubExtractor(model.arrays["hub.graph"])
+    if model.metadata["extractor"] == "own":
+        name = model.metadata["name"]
+        raise ModelError(
+            f"{name}: holds only the calibration of an extractor; in Python, use OwnEngine(path, extractor)"
+        )
     if model.sha256 == current_hash("compact"):
         return shipped_extractor()  # shares its work with the search for voices
     return CompactExtractor(model.part("compact"))
@@ -157,8 +181,12 @@ def read_scorer(model: Model) -> Scorer:
 @lru_cache(maxsize=4)
 def _load(reference: str, _changed_ns: int) -> Engine:
     model = shipped_model(reference, "speaker") if reference in SHIPPED else load_model(reference, "speaker")
+    return _engine(model, read_extractor(model), reference)
+
+
+def _engine(model: Model, extractor: Extractor, reference: str) -> Engine:
     helpers = {role: other for role, other in current_helpers().items() if other != model.sha256}
-    about, scorer, calibration = model.metadata, read_scorer(model), read_calibration(model)
+    about, backend, calibration = model.metadata, Backend(**model.part("backend")), read_calibration(model)
     for role, digest in about.get("helpers", first_helpers()).items():
         if role != "voice finder" and digest != helpers[role]:
             log.warning("%s: was calibrated with another %s; validate it, or make it again.", about["name"], role)
@@ -166,4 +194,4 @@ def _load(reference: str, _changed_ns: int) -> Engine:
         about["name"], model.sha256, about["method"], about["population"], about["speakers"], helpers
     )
     guard = _load("compact", 0) if isinstance(calibration, FirstRelease) else None
-    return Engine(scorer.extractor, scorer.backend, guard is None, guard, identity, reference, calibration)
+    return Engine(extractor, backend, guard is None, guard, identity, reference, calibration)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earwitness.audio.corpus import labelled
+from earwitness.base.brief import brief
 from earwitness.base.errors import EarwitnessError, UsageError
 from earwitness.base.files import check_output, sha256
 from earwitness.base.jobs import Job, running
@@ -52,6 +53,8 @@ class InstalledEngine:
     path: Path
     engine: EngineIdentity
     grades: tuple[Performance, ...]
+
+    __repr__ = brief
 
 
 def train_speaker(
