@@ -99,4 +99,4 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 
 def test_a_channel_may_be_written_as_a_data_frame_writes_it(tmp_path):
     (tmp_path / "t.csv").write_text("known,questioned,known_channel\na,b,2.0\nc,d,\n")
-    assert [known.channel for known, _ in read_trials(tmp_path / "t.csv")] == [2, None]
+    assert [known.channel for known, _ in read_trials(tmp_path / "t.csv").pairs] == [2, None]

@@ -33,15 +33,15 @@ def test_every_option_of_one_value_is_refused_when_given_twice():
         for option in command.params
         if option.param_type_name == "option" and not (option.multiple or option.is_flag)
     ]
-    assert (("compare",), "--questioned") in cases and (("device", "scan"), "--out") in cases
+    assert (("compare",), "--engine") in cases and (("device", "scan"), "--out") in cases
     for words, name in cases:
         error = CliRunner().invoke(app, [*words, name, "1", f"{name}=2"]).exception
         assert isinstance(error, UsageError) and f"{name} takes one value" in str(error), (words, name)
 
 
-def test_a_second_questioned_file_is_wrong_usage(run):
-    done = run("compare", "--known", "a", "--questioned", "b", "--questioned", "c", status=2)
-    assert done.stderr == "error: --questioned takes one value, and was given 2 times\n"
+def test_an_option_given_twice_is_wrong_usage(run):
+    done = run("compare", "--known", "a", "--questioned", "b", "--engine", "c", "--engine", "d", status=2)
+    assert done.stderr == "error: --engine takes one value, and was given 2 times\n"
 
 
 def test_control_characters_in_names_never_reach_the_terminal(run, examples, tmp_path):

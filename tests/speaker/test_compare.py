@@ -106,7 +106,6 @@ def test_several_known_recordings_count_together_in_any_order(run, speech, wav):
     )
     assert not both.notes
     assert "sound like different speakers" in earwitness.compare([second, (speech["stranger"], RATE)], asked).notes[0]
-    run("compare", "--known", first, "--questioned", asked, second, status=2)
 
 
 def test_unusable_input_gets_one_line_that_names_file_and_cause(run, examples, speech, wav, tmp_path, rng):
