@@ -1,7 +1,8 @@
 """Running a case: its hashes are checked, and then each exhibit is analysed once."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -74,19 +75,15 @@ def run_case(
     A file that is missing, has changed or has no hash refuses the whole case. A recording that cannot be compared
     only leaves its cells without a ratio. `engine` replaces the case file's.
     """
-    case, cache = case if isinstance(case, CaseFile) else CaseFile(case), cache or Cache()
+    case, cache = _opened(case), cache or Cache()
     contents, text = case.contents(), case.text
-    _check_complete(contents, case.path)
-    with running(job):
-        hashes = _verified(contents, case.path, cache)
+    with running(job), _unchanged(contents, case.path, cache) as hashes:
         model = DeviceModel.load(contents.device_model) if contents.device_model else None
         matrix = _matrix(contents, engine or contents.engine, cache) if contents.known else None
         wholes, mains = [each.whole for each in contents.exhibits.values()], contents.mains
         basis = "trace", mains and digest(mains, cache)
         traces = _reused(lambda own: trace_recording(own, mains=mains), wholes, basis, cache)
         devices = _reused(lambda own: identify_device(own, model), wholes, model.sha256, cache) if model else None
-        if _verified(contents, case.path, cache) != hashes:
-            raise EarwitnessError(f"{case.path}: one of its files changed while the case was being run")
     return CaseResult(
         case=contents.case,
         examiner=contents.examiner,
@@ -101,6 +98,31 @@ def run_case(
         hashes=hashes,
         inputs=(case.path, *contents.inputs),
     )
+
+
+def compare_case(
+    case: CaseFile | PathLike, *, engine: PathLike | None = None, cache: Cache | None = None, job: Job | None = None
+) -> Matrix:
+    """Give the `matrix` of `run_case` alone, under the same checks."""
+    case, cache = _opened(case), cache or Cache()
+    contents = case.contents()
+    with running(job), _unchanged(contents, case.path, cache):
+        if not contents.known:
+            raise EarwitnessError(f"{case.path}: has no [[known]] and no [[questioned]] to compare")
+        return _matrix(contents, engine or contents.engine, cache)
+
+
+def _opened(case: CaseFile | PathLike) -> CaseFile:
+    return case if isinstance(case, CaseFile) else CaseFile(case)
+
+
+@contextmanager
+def _unchanged(contents: Contents, path: Path, cache: Cache) -> Iterator[dict[str, str]]:
+    """Check the case and its files before some work, and the files again after it."""
+    _check_complete(contents, path)
+    yield (hashes := _verified(contents, path, cache))
+    if _verified(contents, path, cache) != hashes:
+        raise EarwitnessError(f"{path}: one of its files changed while the case was being run")
 
 
 def _check_complete(contents: Contents, path: Path) -> None:
