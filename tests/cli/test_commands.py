@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -71,3 +72,11 @@ def test_a_refusal_while_the_resampler_is_open_prints_one_line(speech, wav, tmp_
     line = [sys.executable, "-c", REFUSING, *words[command]]
     done = subprocess.run(line, capture_output=True, text=True, timeout=300, check=False)
     assert (done.returncode, done.stderr) == (1, "error: long.wav: is refused midway\n")
+
+
+def test_help_groups_its_options_and_shows_no_python_types():
+    for words, _ in commands(typer.main.get_command(app)):
+        usage, *rest = CliRunner().invoke(app, [*words, "--help"]).output.splitlines()
+        assert not re.search(r"[{}]|\.{4}", usage), words
+        assert not re.search(r"<(list|str|int|float|path)\b|<=|>=", " ".join(rest)), words
+    assert "What to use of the known recording:" in CliRunner().invoke(app, ["compare", "--help"]).output

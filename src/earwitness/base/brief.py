@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 DEPTH = 2  # of results within results whose fields are shown
 MOST_ITEMS = 2  # of a sequence
+MOST_FIELDS = 2  # of a result within a result
 LONGEST_TEXT = 70
 LONGEST_INNER = 150  # characters, for a result within a result
 
@@ -37,17 +39,14 @@ def _shown(value: Any, depth: int) -> str:
         return f"{{{len(value)} items}}"
     if isinstance(value, list | tuple):
         rest = [f"and {len(value) - MOST_ITEMS} more"] * (len(value) > MOST_ITEMS)
-        return f"({', '.join([*(_shown(item, depth) for item in value[:MOST_ITEMS]), *rest])})"
+        return f"[{', '.join([*(_shown(item, depth) for item in value[:MOST_ITEMS]), *rest])}]"
     return repr(value)
 
 
 def _leading(result: Any) -> str:
-    """Show the first fields that hold a plain value. Of a reading, those are the fields of its facts."""
-    result, kept = getattr(result, "facts", result), []
-    for field in dataclasses.fields(result):
-        value = getattr(result, field.name)
-        if field.repr and isinstance(value, str | int | float) and field.name != "sha256":
-            kept.append(f"{field.name}={_shown(value, 0)}")
-            if len(kept) > 3 or len(", ".join(kept)) > LONGEST_TEXT:
-                break
-    return ", ".join([*kept, "..."])
+    """Show the attributes that its class names in `_gist`, or else the first fields that hold a plain value."""
+    result = getattr(result, "facts", None) or result
+    names = [field.name for field in dataclasses.fields(result) if field.repr and field.name != "sha256"]
+    plain = [name for name in names if isinstance(getattr(result, name), str | int | float)][:MOST_FIELDS]
+    chosen = getattr(result, "_gist", plain)
+    return ", ".join([*(f"{name}={_shown(attrgetter(name)(result), 0)}" for name in chosen), "..."])

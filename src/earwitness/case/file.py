@@ -11,7 +11,7 @@ from tomlkit.exceptions import TOMLKitError
 from earwitness.audio.corpus import recordings
 from earwitness.base.cache import Cache, stamp
 from earwitness.base.errors import EarwitnessError
-from earwitness.base.files import read_text, write_text
+from earwitness.base.files import read_text, sha256, write_text
 from earwitness.base.types import PathLike
 from earwitness.case.contents import FORMAT_VERSION, Contents
 from earwitness.speaker.engines.engine import default_engine
@@ -46,6 +46,13 @@ class CaseFile:
     @text.setter
     def text(self, text: str) -> None:
         self.document = self._parsed(text)
+
+    @property
+    def sha256(self) -> str:
+        """The hash of the file on disk or, where the document differs, of the text that `save` would write."""
+        if self.text == self._saved and self._as_saved():
+            return sha256(self.path)
+        return hashlib.sha256(self.text.encode(errors="backslashreplace")).hexdigest()
 
     def contents(self) -> Contents:
         """Check the document as it would be read back, and return what it says."""

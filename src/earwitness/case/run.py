@@ -1,6 +1,5 @@
 """Running a case: its hashes are checked, and then each exhibit is analysed once."""
 
-import hashlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -47,7 +46,7 @@ class Sealed:
 class CaseResult:
     """All findings of a case. `traces` and `devices` have a result for each of `exhibits`, in that order.
 
-    `sha256` is that of the case file's text, and `hashes` has those of the other files that the numbers rest on.
+    `sha256` is that of the case file, and `hashes` has those of the other files that the numbers rest on.
     There is no `matrix` in a case that compares no voices, and there are no `devices` without a device model.
     """
 
@@ -76,7 +75,7 @@ def run_case(
     only leaves its cells without a ratio. `engine` replaces the case file's.
     """
     case, cache = _opened(case), cache or Cache()
-    contents, text = case.contents(), case.text
+    contents, own_hash = case.contents(), case.sha256
     with running(job), _unchanged(contents, case.path, cache) as hashes:
         model = DeviceModel.load(contents.device_model) if contents.device_model else None
         matrix = _matrix(contents, engine or contents.engine, cache) if contents.known else None
@@ -90,7 +89,7 @@ def run_case(
         notes=contents.notes,
         population_description=contents.description,
         file=str(case.path),
-        sha256=hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest(),
+        sha256=own_hash,
         exhibits=tuple(Sealed(name, e.file, e.sha256, e.description) for name, e in contents.exhibits.items()),
         matrix=matrix,
         traces=traces,

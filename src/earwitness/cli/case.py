@@ -17,7 +17,10 @@ def case(
     audio: output.Players = False,
     as_json: output.Json = False,
 ) -> None:
-    """Weigh every known speaker against every questioned voice, in one report."""
+    """Run a whole case from its file, into one report.
+
+    Weighs every known speaker against every questioned voice, and traces each exhibit.
+    """
     from earwitness.case.file import CaseFile
     from earwitness.case.run import run_case
     from earwitness.report.case import write_case
@@ -36,7 +39,8 @@ def case(
         if result.matrix:
             output.say_matrix(result.matrix)
             say("")
-        say(*(f"{one.file}: {one.summary}" for one in result.traces.results))
+        for summary in dict.fromkeys(one.summary for one in result.traces.results):
+            say(f"{', '.join(one.file for one in result.traces.results if one.summary == summary)}: {summary}")
         for each in result.devices.results if result.devices else ():
             say(f"{each.file}: device: {each.verdict or f'no answer, since it {each.problem}'}")
     write_case(result, report, CaseDetails(command=output.command_line()), audio=audio)

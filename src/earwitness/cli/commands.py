@@ -1,5 +1,6 @@
 """How every command parses its words."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -21,6 +22,10 @@ class Command(TyperCommand):
             if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
                 raise UsageError(f"{option.opts[0]} takes one value, and was given {count} times")
         return super().parse_args(ctx, args)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        pieces = (re.sub(r"(?<=\.\.\.)\}?\.\.\.|[{}]", "", piece) for piece in super().collect_usage_pieces(ctx))
+        return [piece.upper() if piece.islower() else piece for piece in pieces]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         write_help(self.get_params(ctx), ctx, formatter)

@@ -1,5 +1,6 @@
 """How `--help` lays out a command's options. An option has one meaning everywhere, so its name places it."""
 
+import re
 from typing import Any
 
 GROUPS = {
@@ -31,9 +32,10 @@ def write_help(parameters: list[Any], ctx: Any, formatter: Any) -> None:
     for each in parameters:
         if (record := each.get_help_record(ctx)) is None:
             continue
-        told = record[1].replace("  [x>=1]", "")
+        told = re.sub(r"  \[x>=[01]\]|; x>=[01]\b", "", record[1])
+        told = re.sub(r"(\S+?)<=x<=", r"\1 to ", told).replace("x>=", "at least ")
         if each.param_type_name == "argument":
-            sections["Arguments"].append((record[0].partition(" <")[0], told))
+            sections["Arguments"].append((each.metavar or each.name.upper(), told))
             continue
         name = each.opts[0].removeprefix("--")
         side = next((prefix for prefix in SIDES if name.startswith(prefix)), "")

@@ -22,7 +22,10 @@ def enhance(
     channel: options.Channel = None,
     format: options.Format = None,
 ) -> None:
-    """Write the speech without noise, hum or clipping, at one level, to listen to."""
+    """Make speech easier to hear.
+
+    Mends clipping, takes out hum and noise, and brings the speech to one level. The result is for listening only.
+    """
     from earwitness.enhance.restore import enhance_speech as run
     from earwitness.exhibit.losses import loss
 

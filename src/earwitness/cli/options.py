@@ -22,7 +22,7 @@ Population = Annotated[Path | None, typer.Option(help="Calibrate on this folder 
 Where = Annotated[list[str] | None, typer.Option(help="Keep the speakers with COLUMN=VALUE in speakers.csv.")]
 Conditions = Annotated[
     str | None,
-    typer.Option(help="State conditions, as in speech=8,snr=10,bandwidth=3400,codec=gsm,noise=FILE,room=yes."),
+    typer.Option(help="State conditions, as in snr=10,codec=gsm; also speech=8, bandwidth=3400, noise=FILE, room=yes."),
 ]
 Channel = Annotated[int | None, typer.Option(min=1, help="Use this channel alone, counted from 1.")]
 AnyChannel = Annotated[int | None, typer.Option(min=1, help="Use this channel alone of every file that has several.")]

@@ -92,7 +92,7 @@ def finish_matrix(matrix: "Matrix") -> None:
         raise typer.Exit(1)
     pairs = len(matrix.known) * len(matrix.questioned)
     done = {(cell.known, cell.questioned) for cell in matrix.cells if cell.log10_lr is not None}
-    finish_batch(pairs - len(done), pairs, "pairs")
+    finish_batch(pairs - len(done), pairs, "pairs of a speaker and a recording")
 
 
 def finish_batch(refused: int, total: int, unit: str = "files") -> None:

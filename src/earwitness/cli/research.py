@@ -104,7 +104,8 @@ def validate(
         names, *figures = zip(columns, *rows, strict=True)  # a column for each system fits a terminal
         output.say_table(names, figures)
     for step in dict.fromkeys(step for each in result.systems for step in each.steps):
-        say(step, err=True)
+        own = [each.system for each in result.systems if step in each.steps]
+        say(step if len(own) == len(result.systems) else f"{', '.join(own)}: {step}", err=True)
     if report:
         from earwitness.report.page import CaseDetails
         from earwitness.report.speaker import write_validations

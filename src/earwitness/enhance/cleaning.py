@@ -15,6 +15,7 @@ from earwitness.enhance.treatment import Method, Treatment
 from earwitness.features.presence import Sound
 
 CLIPPING, HUM, CHANNELS, NOISE, EVENING, LEVEL = range(6)  # the order of the steps
+OFFSET = 0.1  # of a channel's RMS; a larger one would pass for level
 
 
 @dataclass
@@ -30,8 +31,10 @@ class Cleaned:
 def clean(samples: Array, *, name: str, method: str, model: PathLike | None, level: bool) -> Cleaned:
     """Turn (samples, channels) into one signal. Parties on channels of their own are brought to one level and added."""
     done = Cleaned(samples[:, 0])
-    if not samples.any():
-        return done
+    if (samples == samples[0]).all():
+        return Cleaned(np.zeros(len(samples), np.float32))
+    if (np.abs(offsets := samples.mean(0)) > OFFSET * samples.std(0)).any():
+        samples, done.steps[HUM, "constant offset removed"] = samples - offsets, 0
     if method == "auto":
         samples = np.stack([_without_hum(np.ascontiguousarray(channel), done) for channel in samples.T], 1)
     parts = []
@@ -58,7 +61,7 @@ def clean(samples: Array, *, name: str, method: str, model: PathLike | None, lev
 def _without_hum(signal: Array, done: Cleaned) -> Array:
     signal, hertz = dehum(signal)
     if len(hertz):
-        done.steps[HUM, "hum or buzz removed, strongest near {} Hz"] = round(hertz[0])
+        done.steps[HUM, "hum or buzz removed, strongest near {} Hz"] = round(hertz[0], -1)
     if (cut := without_rumble(signal)) is None:
         return signal
     done.steps[HUM, f"rumble and hum under {RUMBLE_HZ[1]} Hz removed"] = 0

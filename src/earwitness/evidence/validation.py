@@ -35,6 +35,7 @@ class Validation:
     min_dcf: float | None = field(default=None, kw_only=True)
     target_prior: float | None = field(default=None, kw_only=True)
 
+    _gist = ("system", "performance.cllr", "performance.eer_percent", "min_dcf")
     __repr__ = brief
 
     def __init_subclass__(cls) -> None:

@@ -3,7 +3,7 @@
 from earwitness.base.files import walk
 from earwitness.base.types import PathLike
 from earwitness.case.run import CaseResult
-from earwitness.report.exhibits import Shown, shown
+from earwitness.report.exhibits import KNOWN, QUESTIONED, Shown, shown
 from earwitness.report.matrix import Layout, in_words
 from earwitness.report.page import CaseDetails, write_page
 from earwitness.report.speaker import HELPERS, members
@@ -14,7 +14,7 @@ from earwitness.speaker.comparison import Matrix
 def write_matrix(matrix: Matrix, path: PathLike, details: CaseDetails, *, audio: bool = False) -> None:
     """Write a matrix's page. Only with `audio` does it hold anything that can be listened to."""
     own = [each.path for party in (*matrix.known, *matrix.questioned) for each in party.exhibits if each.path]
-    inputs, context = [*own, *members(matrix.population)], _context(matrix, audio)
+    inputs, context = [*own, *members(matrix.population)], _context(matrix, audio, named=False)
     write_page(path, "case.html", details, inputs=inputs, case=None, **context)
 
 
@@ -28,15 +28,15 @@ def write_case(result: CaseResult, path: PathLike, details: CaseDetails, *, audi
         details.population_description or result.population_description,
         details.date,
     )
-    inputs, context = walk(result.inputs, hidden=True)[0], _context(result.matrix, audio)
+    inputs, context = walk(result.inputs, hidden=True)[0], _context(result.matrix, audio, named=True)
     write_page(path, "case.html", details, inputs=inputs, case=result, trace_figures=trace_figures, **context)
 
 
-def _context(matrix: Matrix | None, audio: bool) -> dict[str, object]:
+def _context(matrix: Matrix | None, audio: bool, *, named: bool) -> dict[str, object]:
     readings: list[Shown] = []
     if matrix:
-        roles = [(each, each.name if len(matrix.known) > 1 else "the known speaker") for each in matrix.known]
-        roles += [(each, "questioned") for each in matrix.questioned]
+        roles = [(each, f"the voice of {each.name}" if named else KNOWN) for each in matrix.known]
+        roles += [(each, QUESTIONED) for each in matrix.questioned]
         uses = ((*own, role) for party, role in roles for own in zip(party.analyses, party.voices, strict=True))
         readings = shown(uses, audio=audio)
     return HELPERS | {"matrix": matrix, "layout": matrix and Layout(matrix), "readings": readings, "in_words": in_words}

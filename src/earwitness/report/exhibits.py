@@ -19,6 +19,7 @@ from earwitness.speaker.diarisation.voices import Analysis, Voice
 from earwitness.speaker.excerpt import excerpt, turns
 
 PLAYED_S = 60
+KNOWN, QUESTIONED = "the known speaker's voice", "a questioned voice"
 
 
 @dataclass(frozen=True)

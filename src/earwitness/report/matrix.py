@@ -44,7 +44,7 @@ class Layout:
     def voice(self, cell: Cell) -> str:
         """Name a cell's questioned voice."""
         analysis = self._analyses.get(cell.questioned)
-        return f"{cell.questioned}, voice {cell.voice}" if analysis and analysis.voices_found > 1 else cell.questioned
+        return f"{cell.questioned} (voice {cell.voice})" if analysis and analysis.voices_found > 1 else cell.questioned
 
     def heard(self, cell: Cell) -> str:
         """Say when, and for how long, a cell's questioned voice speaks."""
@@ -53,13 +53,17 @@ class Layout:
 
     def pair(self, cell: Cell) -> str:
         """Name a cell."""
-        return f"{cell.known} and {self.voice(cell)}" if len(self.matrix.known) > 1 else self.voice(cell)
+        return f"{cell.known} against {self.voice(cell)}" if len(self.matrix.known) > 1 else self.voice(cell)
 
     @property
     def supporting(self) -> list[Cell]:
         """The cells that support the same speaker, strongest first."""
         cells = (cell for cell in self.matrix.cells if direction(cell.log10_lr or 0) > 0)
         return sorted(cells, key=lambda cell: -(cell.log10_lr or 0))
+
+    def stands_out(self, cell: Cell) -> bool:
+        """Tell whether a cell still supports the same speaker once all the comparisons are allowed for."""
+        return direction(cell.allowed_log10_lr or 0) > 0
 
     def problems(self) -> list[tuple[str, str]]:
         """Return each reason for having no ratio, after the pairs that it holds for."""
@@ -99,7 +103,7 @@ class Layout:
 
 def in_words(log10_lr: float) -> str:
     """Give a ratio's strength and direction in few words."""
-    side = {1: ": same speaker", 0: " either way", -1: ": someone else"}[direction(log10_lr)]
+    side = {1: " for the same speaker", 0: " either way", -1: " for someone else"}[direction(log10_lr)]
     return strength(log10_lr) + side
 
 

@@ -3,7 +3,7 @@
 from earwitness.base.types import PathLike
 from earwitness.evidence import verbal
 from earwitness.report import plots, text
-from earwitness.report.exhibits import shown
+from earwitness.report.exhibits import KNOWN, QUESTIONED, shown
 from earwitness.report.page import CaseDetails, write_page
 from earwitness.speaker.comparison import Comparison
 from earwitness.speaker.roster import Roster
@@ -16,8 +16,8 @@ HELPERS: dict[str, object] = {"text": text, "verbal": verbal, "plots": plots}
 def write_comparison(result: Comparison, path: PathLike, details: CaseDetails, *, audio: bool = False) -> None:
     """Write a comparison's page. Only with `audio` does it hold anything that can be listened to."""
     sides = zip(result.known, result.known_voices, strict=True)
-    known = shown(((analysis, [number], "the known speaker") for analysis, number in sides), audio=audio)
-    asked = shown([(result.questioned, [each.voice.number for each in result.findings], "questioned")], audio=audio)
+    known = shown(((analysis, [number], KNOWN) for analysis, number in sides), audio=audio)
+    asked = shown([(result.questioned, [each.voice.number for each in result.findings], QUESTIONED)], audio=audio)
     inputs = [*(each.path for each in result.exhibits if each.path), *members(result.population)]
     write_page(path, "compare.html", details, inputs=inputs, result=result, exhibits=[*known, *asked], **HELPERS)
 

@@ -57,6 +57,7 @@ class Cell:
     problem: str | None
     finding: Finding | None
 
+    _gist = ("known", "questioned", "voice", "log10_lr")
     __repr__ = brief
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -74,11 +75,20 @@ def embed(
         vectors = vectors.reshape(len(rows), loaded.backend.projection.shape[1])
         result = Embeddings(file, voice, vectors, digests, seconds, tuple(skipped), tuple(too_short), loaded.identity)
         if out is not None and rows:
-            with atomic(out) as temporary:
-                temporary.touch(0o600)
-                make_private(temporary)
-                np.savez(temporary, engine=loaded.identity.sha256, **{name: getattr(result, name) for name in ARRAYS})
+            _save(result, out)
     return result
+
+
+def _save(result: Embeddings, out: PathLike) -> None:
+    """Write what `numpy.savez` would, which cannot name an array `file`."""
+    arrays = {name: getattr(result, name) for name in ARRAYS} | {"engine": np.array(result.engine.sha256)}
+    with atomic(out) as temporary:
+        temporary.touch(0o600)
+        make_private(temporary)
+        with ZipFile(temporary, "w") as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
 
 
 def exhibits_in(sources: Source | Exhibit | Iterable[Source | Exhibit]) -> list[Exhibit]:

@@ -36,6 +36,8 @@ class Trial:
     notes: tuple[str, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)
 
+    _gist = ("known", "questioned", "log10_lr")
+
 
 @dataclass(frozen=True)
 class Scores:
