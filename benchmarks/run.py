@@ -6,6 +6,7 @@ import sys
 from harness import KIT
 
 NAMES = ("commands", "training", "peers", "kaldi", "scale", "accuracy", "unseen", "casework", "population", "device")
+NAMES += ("listening", "denoising")
 
 if __name__ == "__main__":
     if not KIT.is_dir():
