@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from earwitness.audio.labels import read_labels
 from earwitness.audio.ranges import Ranges, merge, parse_ranges
@@ -160,7 +161,7 @@ def _times(entries: Entries) -> Ranges | None:
         return None
     if isinstance(given, str):
         return parse_ranges(given)
-    pairs = given if isinstance(given, list) and given else [None]
+    pairs: list[Any] = given if isinstance(given, list) and given else [None]
     if not all(type(p) is list and len(p) == 2 and {*map(type, p)} <= {int, float} and p[1] < 1e9 for p in pairs):
         raise entries.error('time must be text such as "1:05-2:30", or pairs of seconds such as [[65, 150]]')
     return merge((start, end) for start, end in pairs)

@@ -138,7 +138,7 @@ def _verified(contents: Contents, path: Path, cache: Cache) -> dict[str, str]:
     """Refuse all that is missing, changed or unsealed at once, and return the supporting files' hashes."""
     files = [(f"exhibit '{name}'", e.path, e.sha256) for name, e in contents.exhibits.items()]
     files += [("", own, contents.hashes.get(name, "")) for name, own in contents.supporting.items()]
-    faults, found, unsealed = [], {}, []
+    faults, found, unsealed = [], dict[Path, str](), []
     for exhibit, file, expected in track(files, "Checking hashes"):
         name = f"{exhibit} ({file})" if exhibit else str(file)
         if not (file.is_file() if exhibit else file.exists()):

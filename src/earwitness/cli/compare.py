@@ -1,6 +1,6 @@
 """The `compare` command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -47,7 +47,7 @@ def compare(
     from earwitness.exhibit.selection import with_channel
     from earwitness.report.text import comparison_lines
     from earwitness.speaker.compare import compare as run
-    from earwitness.speaker.comparison import Matrix
+    from earwitness.speaker.comparison import Comparison, Matrix
 
     noises = options.noises(known_conditions, questioned_conditions)
     others = [known_labels, questioned_labels, population, engine]
@@ -75,9 +75,10 @@ def compare(
         voices=questioned_voices,
     )
     exhibits = with_channel([*knowns, *asked], channel)
-    result = run(
-        [*exhibits[: len(known)]],
-        [*exhibits[len(known) :]] if len(questioned) > 1 else exhibits[-1],
+    sides: list[Any] = [exhibits[: len(known)], exhibits[len(known) :] if len(questioned) > 1 else exhibits[-1]]
+    result: Comparison | Matrix = run(
+        sides[0],
+        sides[1],
         engine=engine,
         population=population,
         where=options.filters(where),

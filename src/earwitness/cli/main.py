@@ -33,10 +33,14 @@ app = App(
     rich_markup_mode=None,
 )
 app.command(cls=SeveralFiles)(compare.compare)
-for command in (case.case, recordings.inspect, listen.excerpt, listen.enhance, recordings.search):
-    app.command()(command)
-for command in (research.score, research.validate, research.embed):
-    app.command()(command)
+app.command()(case.case)
+app.command()(recordings.inspect)
+app.command()(listen.excerpt)
+app.command()(listen.enhance)
+app.command()(recordings.search)
+app.command()(research.score)
+app.command()(research.validate)
+app.command()(research.embed)
 app.add_typer(engines.speaker, name="speaker")
 app.add_typer(device.app, name="device")
 app.command()(trace.trace)

@@ -58,7 +58,7 @@ def features(found: Array) -> Array:
     logs, smooth = np.log(bands), uniform_filter1d(bands, 5, 0)
     floor = -np.log(_around(1 / np.maximum(smooth, bands / 5)))
     phase = found[:, : FINE + 1] / np.sqrt(power[:, : FINE + 1] + np.float32(1e-30))
-    onward = phase[1:, :FINE] * phase[:-1, :FINE].conj() * np.resize(np.float32([1, -1]), FINE)
+    onward = phase[1:, :FINE] * phase[:-1, :FINE].conj() * np.resize(np.array([1, -1], np.float32), FINE)
     upward = phase[:, 1:] * phase[:, :-1].conj()
     stack = np.zeros((FEATURES, *bands.shape), np.float32)
     stack[:3] = (logs - np.log(level)) / 3 + 1, (logs - floor) / 2 - 0.5, (logs - _around(logs)) / 2

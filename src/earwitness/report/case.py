@@ -13,7 +13,7 @@ from earwitness.speaker.comparison import Matrix
 
 def write_matrix(matrix: Matrix, path: PathLike, details: CaseDetails, *, audio: bool = False) -> None:
     """Write a matrix's page. Only with `audio` does it hold anything that can be listened to."""
-    own = [each.path for party in (*matrix.known, *matrix.questioned) for each in party.exhibits if each.path]
+    own = [str(each.path) for party in (*matrix.known, *matrix.questioned) for each in party.exhibits if each.path]
     inputs, context = [*own, *members(matrix.population)], _context(matrix, audio, named=False)
     write_page(path, "case.html", details, inputs=inputs, case=None, **context)
 

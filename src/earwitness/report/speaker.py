@@ -18,7 +18,7 @@ def write_comparison(result: Comparison, path: PathLike, details: CaseDetails, *
     sides = zip(result.known, result.known_voices, strict=True)
     known = shown(((analysis, [number], KNOWN) for analysis, number in sides), audio=audio)
     asked = shown([(result.questioned, [each.voice.number for each in result.findings], QUESTIONED)], audio=audio)
-    inputs = [*(each.path for each in result.exhibits if each.path), *members(result.population)]
+    inputs = [*(str(each.path) for each in result.exhibits if each.path), *members(result.population)]
     write_page(path, "compare.html", details, inputs=inputs, result=result, exhibits=[*known, *asked], **HELPERS)
 
 

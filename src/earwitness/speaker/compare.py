@@ -42,10 +42,21 @@ def compare(
 
 
 @overload
-def compare(known: Given | list[Given], questioned: list[Given], **options: object) -> Matrix: ...
+def compare(
+    known: Given | list[Given],
+    questioned: list[Given],
+    *,
+    engine: PathLike | None = ...,
+    population: PathLike | None = ...,
+    where: Mapping[str, str] | None = ...,
+    known_setting: Setting | None = ...,
+    questioned_setting: Setting | None = ...,
+    cache: Cache | None = ...,
+    job: Job | None = ...,
+) -> Matrix: ...
 
 
-def compare(  # type: ignore[misc]  # the second form takes the same options
+def compare(
     known: Given | list[Given],
     questioned: Given | list[Given],
     *,
@@ -119,7 +130,7 @@ def _comparison(engine: Engine, grid: Grid, population: Population | None) -> Co
         engine=engine.identity,
         notes=(*_several_voices(len(findings)), *doubts(engine, known)),
         exhibits=tuple(each.exhibit for each in (*known.recordings, asked)),
-        population=population and roster_of(population),
+        population=roster_of(population),
     )
 
 

@@ -19,7 +19,7 @@ from earwitness.exhibit.selection import Exhibit, as_exhibit
 from earwitness.speaker.engines.engine import EngineIdentity, load_engine
 from earwitness.speaker.extraction import Request, extract
 
-ARRAYS = ("file", "voice", "embedding", "sha256", "net_speech_s")
+ARRAYS = {"file": "U", "voice": "i8", "embedding": "f4", "sha256": "U", "net_speech_s": "f8"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,8 @@ def embed(
                     rows.append((facts.file, number, each.print.directions[0], facts.sha256, speech_s))
                 else:
                     too_short.append(Skipped(facts.file, f"voice {number} {each.problem}"))
-        kinds = (str, int, np.float32, str, float)
-        file, voice, vectors, digests, seconds = (np.array([row[n] for row in rows], t) for n, t in enumerate(kinds))
+        columns: list[Array] = [np.array([row[n] for row in rows], kind) for n, kind in enumerate(ARRAYS.values())]
+        file, voice, vectors, digests, seconds = columns
         vectors = vectors.reshape(len(rows), loaded.backend.projection.shape[1])
         result = Embeddings(file, voice, vectors, digests, seconds, tuple(skipped), tuple(too_short), loaded.identity)
         if out is not None and rows:

@@ -116,7 +116,8 @@ def _row_folds(table: Labelled, rows: Array) -> Array:
     """Deal rows out to stand-in speakers, so that they can be left out in turn."""
     column = next(name for name in LABELS if name in table.columns)
     texts, places = np.unique(table.columns[column][rows].astype(str), return_inverse=True)
-    words = np.array([{0: "0", 1: "1"}.get(as_number(text), text.casefold()) for text in texts], str)  # type: ignore[call-overload]
+    digits = {0.0: "0", 1.0: "1"}
+    words = np.array([digits.get(as_number(text), text.casefold()) for text in texts], np.str_)
     if len(strange := np.flatnonzero(~np.isin(words, [*SAME, *DIFFERENT])[places])):
         raise EarwitnessError(
             f"{table.place(rows[strange[0]])}: {column} is '{texts[places[strange[0]]]}'; write 1 or 0"

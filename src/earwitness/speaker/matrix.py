@@ -61,7 +61,8 @@ def weigh_all(
     how_to_choose: str,
 ) -> Grid:
     """Analyse each exhibit once, and weigh each pair. What is refused leaves the other pairs as they are."""
-    found = examine(engine, *([e for each in side for e in each.exhibits] for side in (known, questioned)), cache)
+    first, second = ([exhibit for each in side for exhibit in each.exhibits] for side in (known, questioned))
+    found = examine(engine, first, second, cache)
     speakers = [guarded(each.name, _side, each, found, how_to_choose) for each in known]
     asked = [guarded(each.name, _side, each, found, None) for each in questioned]
     weigher, rows = Weigher(engine, population, cache), []
@@ -96,7 +97,7 @@ def matrix_of(
         questioned=tuple(map(_party, questioned, grid.questioned)),
         propositions=Propositions(),
         engine=engine.identity,
-        population=population and roster_of(population),
+        population=roster_of(population),
         notes=(*notes, *(note for side in grid.known if isinstance(side, Side) for note in doubts(engine, side))),
     )
 

@@ -29,8 +29,10 @@ class Roster:
     __repr__ = brief
 
 
-def roster_of(population: Population) -> Roster:
-    """List a population."""
+def roster_of(population: Population | None) -> Roster | None:
+    """List a population, if there is one."""
+    if population is None:
+        return None
     hashes, members = {file: digest for digest, file in population.hashes.items()}, []
     counts: dict[int, int] = {}
     for session in population.sessions:

@@ -84,7 +84,7 @@ def score(
         Trial(a.title, b.title, *own[:3], about[k][0], about[q][0], about[k][1], about[q][1], own[3], columns)
         for (a, b), own, (k, q), columns in zip(pairs, values, numbered, trials.columns, strict=True)
     )
-    return Scores(tuple(scored), loaded.identity, others and roster_of(others))
+    return Scores(tuple(scored), loaded.identity, roster_of(others))
 
 
 def _about(result: Extraction | AudioError) -> tuple[tuple[Damage, ...], int | None]:

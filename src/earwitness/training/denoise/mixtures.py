@@ -31,7 +31,7 @@ class Mixtures:
         weights *= np.minimum(bank.lengths, FULL_S * RATE) * np.where(book, BOOK_WEIGHT, 1)
         self.shares = weights / weights.sum()
         talkers = [bank.speech(speaker, 0, 2 * length) for speaker in rng.choice(len(weights), 400, p=self.shares)]
-        crowds = [babble(talkers, length, rng, voices=rng.integers(4, 14)) for _ in range(2 * MADE)]
+        crowds = [babble(talkers, length, rng, voices=int(rng.integers(4, 14))) for _ in range(2 * MADE)]
         crowds[::2] = [convolve(crowd, scenery.draw_room(rng)) for crowd in crowds[::2]]
         hisses, tunes = ([make(length, rng) for _ in range(MADE)] for make in (synthetic_noise, tune))
         self.noises = [*[read_folder(scenery.noise) or hisses] * 14, *[crowds] * 3, *[hisses] * 2, tunes]
