@@ -99,3 +99,16 @@ def test_results_print_briefly(done):
     for each in (result, result.matrix, result.matrix.cells[0], result.matrix.cells[0].finding.validation):
         assert len(repr(each)) < 1_300
     assert f"log10_lr={result.matrix.cells[0].log10_lr}" in repr(result.matrix)
+
+
+def test_a_case_without_voices_still_examines_its_exhibits_and_their_device(done, examples, tmp_path):
+    model, call = examples.parent / "tests/stored/files/phones-default.model", done[0].path.with_name("call.wav")
+    case = CaseFile(tmp_path / "case.toml", create=True)
+    case.add_exhibit(call)
+    case.document["device_model"] = model.as_posix()
+    result = earwitness.run_case(case)
+    earwitness.write_report(result, tmp_path / "case.html")
+    (device,), page = result.devices.results, html.unescape((tmp_path / "case.html").read_text())
+    assert result.matrix is None and device.closest == earwitness.identify_device(call, model).results[0].closest
+    assert f"The answer is <b>{device.verdict}</b>" in page and "No voices were compared" in page
+    assert hashlib.sha256(model.read_bytes()).hexdigest() in page
