@@ -45,7 +45,7 @@ def _shown(value: Any, depth: int) -> str:
 
 def _leading(result: Any) -> str:
     """Show the attributes that its class names in `_gist`, or else the first fields that hold a plain value."""
-    result = getattr(result, "facts", None) or result
+    result = result if hasattr(result, "_gist") else getattr(result, "facts", result)
     names = [field.name for field in dataclasses.fields(result) if field.repr and field.name != "sha256"]
     plain = [name for name in names if isinstance(getattr(result, name), str | int | float)][:MOST_FIELDS]
     chosen = getattr(result, "_gist", plain)
