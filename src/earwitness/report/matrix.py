@@ -75,7 +75,7 @@ class Layout:
         def notes(cell: Cell) -> list[str]:
             validation = cell.finding.validation if cell.finding else None
             withheld = [validation.steps[-1]] if validation and not validation.covered else []
-            return [*withheld, *(cell.finding.notes if cell.finding else ())]
+            return [*withheld, *(text.remarks(cell.finding) if cell.finding else ())]
 
         return self._gathered(notes)
 

@@ -14,6 +14,7 @@ from earwitness.speaker.diarisation.voices import Analysis, Voice
 from earwitness.speaker.engines.engine import EngineIdentity
 from earwitness.speaker.finding import Finding
 from earwitness.speaker.inspect import Inspection
+from earwitness.speaker.population.casework import BEYOND_BOUNDS
 from earwitness.speaker.roster import Roster
 
 NOT_IDENTITY = "The ratio is not the probability that the speakers are the same, and a cloned voice is not excluded."
@@ -28,6 +29,11 @@ def conclusion(log10_lr: float, known: str = "the known speaker") -> str:
     if log10_lr < 0:
         cases = ["someone else is speaking", f"{known} is"]
     return f"The voice evidence is {times(log10_lr):,} times more probable if {cases[0]} than if {cases[1]}."
+
+
+def remarks(finding: Finding) -> list[str]:
+    """Return a finding's notes, without the one on its interval, for a place that does not give the interval."""
+    return [note for note in finding.notes if note != BEYOND_BOUNDS]
 
 
 def heard(analysis: Analysis, voice: Voice) -> str:
