@@ -6,7 +6,7 @@ import numpy as np
 
 from earwitness.audio.recording import RATE, decibels
 from earwitness.base.types import Array
-from earwitness.features.presence import LIKELY, Sound, runs, widen
+from earwitness.features.presence import Sound, runs, widen
 from earwitness.features.spectrum import FRAME_RATE, SPEECH_HOP
 
 TARGET_DBFS = -23  # the mean power of speech, which leaves room for its peaks
@@ -16,6 +16,7 @@ PAUSE_FRAMES, PHRASE_FRAMES, FEWEST_FRAMES = 16, 150, 25  # what parts two phras
 NATURAL_DB, UNNATURAL_DB = 6, 10  # phrases that differ from the usual by the first are left, by the second evened
 MOST_DB = 30  # for one phrase
 RAMP_FRAMES = 10
+LIKELY = 0.85  # the log odds of speech from which a frame counts toward a phrase
 
 
 def speech_level_db(sound: Sound) -> float | None:
