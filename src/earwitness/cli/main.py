@@ -21,6 +21,7 @@ from earwitness.cli import (
     reproduce_speaker,
     research,
     trace,
+    workbench,
 )
 from earwitness.cli.commands import App, SeveralFiles
 from earwitness.cli.output import Visible, say
@@ -32,6 +33,7 @@ app = App(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(workbench.workbench)
 app.command(cls=SeveralFiles)(compare.compare)
 for command in (case.case, recordings.inspect, listen.excerpt, listen.enhance, recordings.search):
     app.command()(command)
