@@ -1,0 +1,107 @@
+// Draws a scope's pictures on canvases.
+import { clock } from "../lib/format.js";
+import { display } from "./scope.js";
+
+const STOPS = [[13, 17, 23], [32, 28, 74], [98, 32, 122], [176, 54, 112], [236, 104, 84], [252, 182, 116], [253, 246, 200]];
+const STEPS_S = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
+const TICK_PX = 84;
+const HEADROOM_DB = 3; // a single frame is louder than the loudest half second
+const [WAVE, RULE, LABEL] = ["#8fb8e8", "#3a4554", "#aeb9c8"];
+
+/** Clear a canvas, at the screen's resolution, and return what is needed to draw a stretch of time on it. */
+function surface(canvas, [start, end]) {
+  const { width, height } = canvas.getBoundingClientRect();
+  Object.assign(canvas, { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) });
+  const context = canvas.getContext("2d");
+  context.scale(devicePixelRatio, devicePixelRatio);
+  return { context, width, height, x: (time) => ((time - start) / (end - start)) * width };
+}
+
+/** The picture of the view, over that of the whole where it does not reach. */
+function layers({ overview, picture, view, duration }) {
+  const covers = picture && picture.start_s <= view[0] + 0.001 && picture.end_s >= Math.min(view[1], duration) - 0.001;
+  return [!covers && overview, picture].filter(Boolean);
+}
+
+export function paintRuler(canvas, scope) {
+  const { context, width, height, x } = surface(canvas, scope.view);
+  const step = STEPS_S.find((each) => (each / scope.length) * width >= TICK_PX) ?? STEPS_S.at(-1);
+  context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+  for (let index = Math.floor(scope.view[0] / step); index * step < scope.view[1]; index++) {
+    const [left, text] = [Math.round(x(index * step)), clock(index * step, Math.max(0, Math.ceil(-Math.log10(step))))];
+    context.fillStyle = RULE;
+    context.fillRect(left, 5, 1, height);
+    for (let fifth = 1; fifth < 5; fifth++) context.fillRect(Math.round(x((index + fifth / 5) * step)), height - 3, 1, 3);
+    context.fillStyle = LABEL;
+    if (left >= 0 && left + 4 + context.measureText(text).width < width) context.fillText(text, left + 4, 14);
+  }
+}
+
+/** The waveform's largest sample, which fills the height. */
+export function peakOf({ overview }) {
+  if (overview) overview.peak ??= overview.peaks.reduce((most, value) => Math.max(most, Math.abs(value)), 1e-6);
+  return overview?.peak ?? 1;
+}
+
+export function paintWaveform(canvas, scope, { whole = false } = {}) {
+  const { context, height, x } = surface(canvas, whole ? [0, scope.duration] : scope.view);
+  const scale = (height / 2 - 3) / peakOf(scope);
+  for (const { peaks, columns, start_s, end_s } of whole ? [scope.overview].filter(Boolean) : layers(scope)) {
+    const [left, step] = [x(start_s), (x(end_s) - x(start_s)) / columns];
+    context.clearRect(left, 0, step * columns, height);
+    context.beginPath();
+    for (let column = 0; column < columns; column++) context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column + 1]);
+    for (let column = columns - 1; column >= 0; column--) context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column]);
+    Object.assign(context, { fillStyle: whole ? "#5f7898" : WAVE, lineWidth: 0.8, lineJoin: "round" });
+    context.strokeStyle = context.fillStyle;
+    context.fill();
+    context.stroke();
+  }
+}
+
+export const ceilingOf = (scope) => Math.min(display.ceiling, scope.about.rate / 2);
+
+export function paintSpectrogram(canvas, scope) {
+  const { context, height, x } = surface(canvas, scope.view);
+  for (const picture of layers(scope)) {
+    const image = coloured(picture, scope.about.loudest);
+    const rows = (image.height - 1) * (ceilingOf(scope) / (picture.rate / 2));
+    const left = x(picture.start_s);
+    context.drawImage(image, 0, image.height - 0.5 - rows, image.width, rows, left, 0, x(picture.end_s) - left, height);
+  }
+}
+
+function coloured(picture, loudest) {
+  const { levels, columns, codes_per_db } = picture;
+  const key = `${loudest} ${display.rangeDb}`;
+  if (picture.image?.key === key) return picture.image.canvas;
+  const [bins, range] = [levels.length / columns, display.rangeDb * codes_per_db];
+  const bottom = Math.max(loudest + HEADROOM_DB * codes_per_db - range, 0);
+  const colours = Uint32Array.from({ length: 256 }, (_, code) => colour((code - bottom) / range));
+  const image = new ImageData(columns, bins);
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let bin = 0; bin < bins; bin++) {
+    for (let column = 0, row = (bins - 1 - bin) * columns; column < columns; column++) pixels[row + column] = colours[levels[column * bins + bin]];
+  }
+  const canvas = Object.assign(document.createElement("canvas"), { width: columns, height: bins });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  picture.image = { key, canvas };
+  return canvas;
+}
+
+function colour(share) {
+  const place = Math.max(0, Math.min(share, 0.9999)) * (STOPS.length - 1);
+  const [low, high] = STOPS.slice(Math.floor(place));
+  const [red, green, blue] = low.map((value, index) => Math.round(value + (place % 1) * (high[index] - value)));
+  return (255 << 24) | (blue << 16) | (green << 8) | red;
+}
+
+/** Draw time ranges as bars, and points as thin ones, in the canvas's own text colour. */
+export function paintRanges(canvas, scope, ranges) {
+  const { context, width, height, x } = surface(canvas, scope.view);
+  context.fillStyle = getComputedStyle(canvas).color;
+  for (const [start, end] of ranges) {
+    const [left, right, least] = [Math.max(x(start), -4), Math.min(x(end), width + 4), start === end ? 3 : 1];
+    if (right >= left) context.fillRect(left - (start === end), 6, Math.max(right - left, least), height - 12);
+  }
+}

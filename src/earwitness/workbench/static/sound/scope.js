@@ -1,0 +1,114 @@
+// What is in view of one recording: the stretch of time, the cursor, the selection, and the pictures of it.
+// The old picture is stretched at once, and the new one follows. Only one is ever asked for at a time.
+import { call, refused } from "../lib/api.js";
+import { clamp } from "../lib/ranges.js";
+import { change, redraw } from "../lib/store.js";
+
+const SHORTEST_VIEW_S = 0.01;
+const REFRESH_MS = 700; // while the file is still being read
+
+export const display = { ceiling: 8000, rangeDb: 70, wide: false, enhanced: false };
+
+export class Scope {
+  constructor(exhibit) {
+    Object.assign(this, { exhibit, track: 1, channel: null, zoomed: null, cursor: 0, selection: null, lane: null });
+    Object.assign(this, { about: null, picture: null, overview: null, problem: null, columns: 0, asking: false });
+  }
+
+  get source() {
+    return { file: this.exhibit.file, format: this.exhibit.format, track: this.track, channel: this.channel };
+  }
+
+  get duration() {
+    return this.about?.duration_s ?? 0;
+  }
+
+  get view() {
+    return this.zoomed ?? [0, this.duration];
+  }
+
+  get length() {
+    return this.view[1] - this.view[0];
+  }
+
+  /** Return where a time lies in the view, from 0 to 1. */
+  share(time) {
+    return (time - this.view[0]) / this.length;
+  }
+
+  within(time) {
+    return clamp(time, 0, this.duration);
+  }
+
+  show(start, length) {
+    const kept = Math.max(length, SHORTEST_VIEW_S);
+    const first = clamp(start, 0, this.duration - kept);
+    change(this, { zoomed: kept < this.duration ? [first, first + kept] : null });
+    this.refresh();
+  }
+
+  zoom(factor, time = this.focalTime()) {
+    const length = Math.max(this.length / factor, SHORTEST_VIEW_S);
+    this.show(time - this.share(time) * length, length);
+  }
+
+  focalTime() {
+    const time = this.selection ? (this.selection[0] + this.selection[1]) / 2 : this.cursor;
+    return this.share(time) >= 0 && this.share(time) <= 1 ? time : this.view[0] + this.length / 2;
+  }
+
+  /** Fill the view with some times and a margin. */
+  frame([start, end]) {
+    this.show(start - (end - start) / 8, 1.25 * (end - start));
+  }
+
+  reveal(time) {
+    if (this.share(time) < 0 || this.share(time) > 1) this.show(time - this.length / 10, this.length);
+  }
+
+  /** Select from an anchor to the cursor. With one time, only place the cursor. */
+  select(anchor, cursor = anchor) {
+    const times = [anchor, cursor].map((time) => Math.round(1000 * this.within(time)) / 1000);
+    change(this, { cursor: times[1], selection: times[0] === times[1] ? null : [Math.min(...times), Math.max(...times)] });
+  }
+
+  /** The end of the selection at which the cursor is not. */
+  get anchor() {
+    return this.selection?.find((time) => time !== this.cursor) ?? this.cursor;
+  }
+
+  /** Ask for the picture that is most needed, until none is. */
+  async refresh() {
+    if (this.asking || !this.columns) return;
+    this.asking = true;
+    try {
+      for (let wanted; (wanted = this.wanted()); ) await this.fetch(wanted);
+    } catch (error) {
+      change(this, { problem: refused(error) });
+    }
+    this.asking = false;
+    clearTimeout(this.timer);
+    if (this.about && !this.about.finished && !this.problem) this.timer = setTimeout(redraw, REFRESH_MS);
+  }
+
+  wanted() {
+    const request = (view) => ({ ...this.source, start_s: view?.[0] ?? 0, end_s: view?.[1] ?? null, columns: this.columns, wide: display.wide });
+    const serves = (picture, asked) => picture?.key === JSON.stringify(asked) && picture.complete
+      && (picture.final || performance.now() - picture.time < REFRESH_MS - 20);
+    if (this.problem) return null;
+    if (!serves(this.picture, request(this.zoomed))) return request(this.zoomed);
+    return serves(this.overview, request(null)) ? null : request(null);
+  }
+
+  async fetch(request) {
+    const { about, bytes } = await call("picture", request);
+    const peaks = new Float32Array(bytes, 0, 2 * about.columns);
+    const levels = new Uint8Array(bytes, peaks.byteLength);
+    const final = about.finished || (request.end_s !== null && about.end_s <= about.read_s);
+    const picture = { ...about, peaks, levels, final, key: JSON.stringify(request), time: performance.now() };
+    if (request.end_s === null) this.overview = picture;
+    if (request.end_s !== null || !this.zoomed) this.picture = picture;
+    change(this, { about });
+    if (this.zoomed?.[1] > about.duration_s + 0.001) this.show(this.zoomed[0], this.length);
+  }
+}

@@ -1,0 +1,204 @@
+"""The calls to the API, each as a plan for a task. Every path is checked against the folder before it is passed on."""
+
+import shlex
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+import earwitness
+from earwitness.base.cache import Cache, stamp
+from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.progress import track
+from earwitness.case.contents import Listed
+from earwitness.case.file import CaseFile
+from earwitness.workbench import views
+from earwitness.workbench.edits import Editor, free_name, own_table
+from earwitness.workbench.folder import Folder, free
+from earwitness.workbench.session import Session, Version
+from earwitness.workbench.speech import NUMBERS, Choice
+from earwitness.workbench.tasks import Plan, Task
+
+CHANGED = "is not the file that was added to the case: its SHA-256 is now {}. Put the original back, or remove it"
+
+
+class Work:
+    """Plans for one case. They share a cache, so that what one has read no other reads again."""
+
+    def __init__(self, folder: Folder, session: Session, cache: Cache) -> None:
+        self._folder, self._session, self._cache = folder, session, cache
+
+    def planned(self, case: Version) -> dict[str, Plan]:
+        """Return what is worked out without being asked for: voices first, and then origins and devices."""
+        contents, plans = case.contents, {}
+        mains, model = _state(contents.mains), _state(contents.device_model)
+        steps = [("voices", "Finding the voices in {}", self._voices, contents.engine)]
+        steps.append(("trace", "Looking for edits in {}", self._trace, mains))
+        steps += [("device", "Identifying the device of {}", self._device, model)] * bool(model)
+        for kind, title, work, basis in steps:
+            for name, listed in contents.exhibits.items():
+                own = basis, _identity(listed), kind == "voices" and case.speech.voices.get(name)
+                plans[f"{kind}:{name}"] = Plan(title.format(name), partial(work, case, name), own, name)
+        if model:
+            plans["devices"] = Plan("Opening the enrolled devices", partial(self._devices, case), model)
+        return plans | {"engines": Plan("Listing the engines", views.engines)}
+
+    def add(self, files: Sequence[str]) -> Plan:
+        """Hash some files, and list those that the case lacks."""
+        paths = [self._folder.path(each) for each in files]
+
+        def listed(case: CaseFile) -> None:
+            names = {each.path: name for name, each in case.contents().exhibits.items()}
+            for path in paths:
+                if path not in names:
+                    names[path] = case.add_exhibit(path, free_name(path.name, names.values()), cache=self._cache)
+            added.extend(names[path] for path in paths)
+
+        def work() -> list[str]:
+            for path in track(paths, "Hashing"):
+                self._cache.sha256(path)
+            self._session.change("adding recordings", listed)
+            return added
+
+        added: list[str] = []
+        return Plan(f"Adding {paths[0].name if len(paths) == 1 else f'{len(paths)} recordings'}", work)
+
+    def compare(self, others: Iterable[Task]) -> Plan:
+        """Weigh each known speaker against each questioned voice. What is being read for that is waited for."""
+        from earwitness.case.steps import compare_case
+
+        case = self._session.change(None, lambda draft: own_table(draft).update(compared=True))
+        used = {each.exhibit for each in case.speech.choices}
+        reading = [each for each in others if each.status == "running" and each.plan.exhibit in used]
+
+        def work() -> Any:
+            for each in reading:
+                each.wait()
+            return views.matrix(compare_case(self._sealed(case), cache=self._cache), self._folder)
+
+        return Plan("Comparing", work, comparison_basis(case))
+
+    def report(self, *, audio: bool) -> Plan:
+        """Run the whole case, and write its report beside it, never over an earlier one."""
+        case, file = self._session.current(), self._session.path
+
+        def work() -> dict[str, str]:
+            from earwitness.report.case import write_case
+            from earwitness.report.page import CaseDetails
+
+            result = earwitness.run_case(self._sealed(case), cache=self._cache)
+            path = free(file.with_name(f"{file.stem}-report.html"))
+            command = shlex.join(["earwitness", "case", file.name, *["--audio"] * audio])
+            write_case(replace(result, file=file.name), path, CaseDetails(command=command), audio=audio)
+            return {"file": self._folder.name(path), "case_sha256": result.sha256}
+
+        return Plan("Writing the report", work)
+
+    def enrol(self, folder: str) -> Plan:
+        """Enrol a folder of devices into a new model file, which becomes the case's."""
+
+        def work() -> None:
+            out = free(self._session.path.with_name("devices.model"))
+            earwitness.train_devices(self._folder.tree(folder), out)
+            name = self._folder.name(out)
+            self._session.change(
+                "enrolling devices", lambda case: Editor(case, self._folder).file("device_model", name)
+            )
+
+        return Plan("Enrolling devices", work)
+
+    def search(self, voice: Sequence[Choice], title: str, folder: str) -> Plan:
+        """Rank a folder by a voice. No index is written."""
+        contents = self._session.current().contents
+
+        def chosen(choice: Choice) -> earwitness.Exhibit:
+            if choice.unread:
+                raise EarwitnessError(f"{choice.unread}: its labels cannot be read")
+            whole = self._unchanged(contents.exhibits[choice.exhibit])
+            return replace(whole, times=choice.time, **{key: getattr(choice, key) for key in NUMBERS})
+
+        def work() -> Any:
+            engine = self._engine(contents.engine)
+            found = earwitness.search([*map(chosen, voice)], self._folder.tree(folder), engine=engine)
+            return views.search(found, self._folder) | {"voice": title, "folder": folder}
+
+        return Plan(f"Searching for {title}", work)
+
+    def _voices(self, case: Version, name: str) -> Any:
+        from earwitness.case.steps import read_ahead
+
+        exhibit = replace(self._unchanged(case.contents.exhibits[name]), voices=case.speech.voices.get(name))
+        read_ahead(exhibit, engine=self._engine(case.contents.engine), cache=self._cache)
+        return views.inspection(earwitness.inspect(exhibit))
+
+    def _trace(self, case: Version, name: str) -> Any:
+        return views.trace(self._alone(case, name, "mains").traces.results[0])
+
+    def _device(self, case: Version, name: str) -> Any:
+        devices = self._alone(case, name, "mains", "device_model").devices
+        return views.device(devices.results[0])
+
+    def _devices(self, case: Version) -> Any:
+        from earwitness.device.identify.model import DeviceModel
+
+        assert case.contents.device_model is not None
+        return views.devices(DeviceModel.load(self._folder.path(case.contents.device_model)), self._folder)
+
+    def _alone(self, case: Version, name: str, *keys: str) -> Any:
+        """Run the case of one exhibit, which leaves in the cache what the whole case needs of it."""
+        self._unchanged(case.contents.exhibits[name])
+        values = (draft := case.draft()).document.unwrap()
+        kept = {key: values[key] for key in ("format_version", "hashes", *keys) if key in values}
+        draft.text = tomlkit.dumps(kept | {"exhibits": {name: values["exhibits"][name]}})
+        self._confine(draft).seal(cache=self._cache)
+        return earwitness.run_case(draft, cache=self._cache)
+
+    def _sealed(self, case: Version) -> CaseFile:
+        """Record the hashes that are missing. They are worked out on a copy, so that no edit waits for them."""
+        self._confine(draft := case.draft()).seal(cache=self._cache)
+        if draft.text != case.text:
+            self._session.change(None, lambda now: now.text == case.text and now.seal(cache=self._cache))
+        return draft
+
+    def _confine(self, case: CaseFile) -> CaseFile:
+        for path in (contents := case.contents()).inputs:
+            self._folder.tree(path)
+        self._engine(contents.engine)
+        return case
+
+    def _engine(self, choice: str | Path | None) -> str | Path | None:
+        """A name that is no engine's would be opened as a file of the working directory."""
+        if isinstance(choice, Path):
+            return self._folder.path(choice)
+        if choice is not None and Path(choice).is_file() and choice not in views.engines():
+            raise EarwitnessError(f"{choice}: is no engine at hand; choose another")
+        return choice
+
+    def _unchanged(self, listed: Listed) -> earwitness.Exhibit:
+        path = self._folder.path(listed.path)
+        if not path.is_file():
+            raise AudioError(listed.file, "is missing. Put it back, or remove it from the case")
+        if listed.sha256 and (now := self._cache.sha256(path)) != listed.sha256:
+            raise AudioError(listed.file, CHANGED.format(now))
+        return listed.whole
+
+
+def comparison_basis(case: Version) -> Hashable:
+    """Return all that a comparison's numbers depend on, so that none is shown for a case that has changed since."""
+    from earwitness.speaker.engines.engine import default_engine
+
+    contents, speech = case.contents, case.speech
+    sides = repr((speech.known, speech.questioned, [each.setting for each in (*contents.known, *contents.questioned)]))
+    files = tuple(_identity(contents.exhibits[each.exhibit]) for each in speech.choices)
+    return sides, files, contents.engine or default_engine(), _state(contents.population), tuple(contents.where.items())
+
+
+def _state(path: Path | None) -> Hashable:
+    return path and (stamp(path) if path.exists() else path)
+
+
+def _identity(listed: Listed) -> Hashable:
+    return _state(listed.path), listed.whole.format
