@@ -15,7 +15,7 @@ from earwitness.workbench.session import Session, Version
 from earwitness.workbench.sound.tracks import Tracks
 from earwitness.workbench.speech import Choice
 from earwitness.workbench.tasks import Task, Tasks
-from earwitness.workbench.work import Work, comparison_basis
+from earwitness.workbench.work import Work, comparison_basis, state_of
 
 LONGEST_WAIT_S = 2  # for news; each answer also looks for files that another program has changed
 STOPPING_S = 3
@@ -114,8 +114,7 @@ class Bench:
 
     def compare(self) -> None:
         """Start the comparison."""
-        reading = [task for slot, task in self._tasks.all().items() if slot.startswith("voices:")]
-        self._tasks.start("compare", self._work.compare(reading))
+        self._tasks.start("compare", self._work.compare(self._tasks.all().get("ahead")))
 
     def report(self, audio: bool) -> None:
         """Start the report."""
@@ -173,7 +172,7 @@ class Bench:
         contents, speech, name = case.contents, case.speech, self.folder.name
         exhibits = [
             {"name": title, "file": name(each.path), "sha256": each.sha256, "description": each.description}
-            | {"format": each.whole.format, "voices": speech.voices.get(title)}
+            | {"format": each.whole.format, "voices": speech.voices.get(title), "state": str(hash(state_of(each.path)))}
             | {"outside": "" if self.folder.holds(each.path) else str(OutsideError(each.file))}
             for title, each in contents.exhibits.items()
         ]

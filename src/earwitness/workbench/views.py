@@ -46,7 +46,7 @@ def trace(found: "Trace") -> View:
     findings = [
         plain(each) | {"edit": each in edits, "describes": each.on_untouched == DESCRIBES} for each in found.findings
     ]
-    return {"summary": found.summary, "findings": findings, "checks": plain(found.checks), "tags": dict(found.tags)}
+    return {"summary": found.summary, "findings": findings, "checks": plain(found.checks)}
 
 
 def matrix(found: Matrix, folder: Folder) -> View:

@@ -1,7 +1,7 @@
 """The calls to the API, each as a plan for a task. Every path is checked against the folder before it is passed on."""
 
 import shlex
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,8 +13,10 @@ import earwitness
 from earwitness.base.cache import Cache, stamp
 from earwitness.base.errors import AudioError, EarwitnessError
 from earwitness.base.progress import track
-from earwitness.case.contents import Listed
+from earwitness.case.ahead import read_ahead
+from earwitness.case.contents import Contents, Listed
 from earwitness.case.file import CaseFile
+from earwitness.case.run import compare_case
 from earwitness.workbench import views
 from earwitness.workbench.edits import Editor, free_name, own_table
 from earwitness.workbench.folder import Folder, free
@@ -32,19 +34,26 @@ class Work:
         self._folder, self._session, self._cache = folder, session, cache
 
     def planned(self, case: Version) -> dict[str, Plan]:
-        """Return what is worked out without being asked for: voices first, and then origins and devices."""
-        contents, plans = case.contents, {}
-        mains, model = _state(contents.mains), _state(contents.device_model)
-        steps = [("voices", "Finding the voices in {}", self._voices, contents.engine)]
-        steps.append(("trace", "Looking for edits in {}", self._trace, mains))
-        steps += [("device", "Identifying the device of {}", self._device, model)] * bool(model)
-        for kind, title, work, basis in steps:
-            for name, listed in contents.exhibits.items():
-                own = basis, _identity(listed), kind == "voices" and case.speech.voices.get(name)
-                plans[f"{kind}:{name}"] = Plan(title.format(name), partial(work, case, name), own, name)
+        """Return what is worked out without being asked for, in the order in which it is wanted."""
+        contents, stated = case.contents, case.speech.voices
+        mains, model = state_of(contents.mains), state_of(contents.device_model)
+
+        def for_each(kind: str, title: str, work: Any, basis: Callable[[str], Hashable]) -> dict[str, Plan]:
+            return {
+                f"{kind}:{name}": Plan(
+                    f"{title} {name}", partial(work, case, name), (_identity(own), basis(name)), name
+                )
+                for name, own in contents.exhibits.items()
+            }
+
+        plans = for_each("voices", "Finding the voices in", self._voices, stated.get)
+        if case.speech.choices:
+            plans["ahead"] = Plan("Reading the speech", partial(self._ahead, case), comparison_basis(case), "")
+        plans |= for_each("trace", "Looking for edits in", self._trace, lambda _: mains)
         if model:
             plans["devices"] = Plan("Opening the enrolled devices", partial(self._devices, case), model)
-        return plans | {"engines": Plan("Listing the engines", views.engines)}
+            plans |= for_each("device", "Identifying the device of", self._device, lambda _: model)
+        return plans | {"engines": Plan("Listing the engines", views.engines, exhibit="")}
 
     def add(self, files: Sequence[str]) -> Plan:
         """Hash some files, and list those that the case lacks."""
@@ -66,17 +75,13 @@ class Work:
         added: list[str] = []
         return Plan(f"Adding {paths[0].name if len(paths) == 1 else f'{len(paths)} recordings'}", work)
 
-    def compare(self, others: Iterable[Task]) -> Plan:
-        """Weigh each known speaker against each questioned voice. What is being read for that is waited for."""
-        from earwitness.case.steps import compare_case
-
+    def compare(self, ahead: Task | None) -> Plan:
+        """Weigh each known speaker against each questioned voice. What is being read `ahead` is waited for."""
         case = self._session.change(None, lambda draft: own_table(draft).update(compared=True))
-        used = {each.exhibit for each in case.speech.choices}
-        reading = [each for each in others if each.status == "running" and each.plan.exhibit in used]
 
         def work() -> Any:
-            for each in reading:
-                each.wait()
+            if ahead and ahead.status == "running":
+                ahead.wait()
             return views.matrix(compare_case(self._sealed(case), cache=self._cache), self._folder)
 
         return Plan("Comparing", work, comparison_basis(case))
@@ -128,11 +133,11 @@ class Work:
         return Plan(f"Searching for {title}", work)
 
     def _voices(self, case: Version, name: str) -> Any:
-        from earwitness.case.steps import read_ahead
-
         exhibit = replace(self._unchanged(case.contents.exhibits[name]), voices=case.speech.voices.get(name))
-        read_ahead(exhibit, engine=self._engine(case.contents.engine), cache=self._cache)
         return views.inspection(earwitness.inspect(exhibit))
+
+    def _ahead(self, case: Version) -> None:
+        read_ahead(self._confined(case.contents), self._cache)
 
     def _trace(self, case: Version, name: str) -> Any:
         return views.trace(self._alone(case, name, "mains").traces.results[0])
@@ -153,21 +158,23 @@ class Work:
         values = (draft := case.draft()).document.unwrap()
         kept = {key: values[key] for key in ("format_version", "hashes", *keys) if key in values}
         draft.text = tomlkit.dumps(kept | {"exhibits": {name: values["exhibits"][name]}})
-        self._confine(draft).seal(cache=self._cache)
+        self._confined(draft.contents())
+        draft.seal(cache=self._cache)
         return earwitness.run_case(draft, cache=self._cache)
 
     def _sealed(self, case: Version) -> CaseFile:
         """Record the hashes that are missing. They are worked out on a copy, so that no edit waits for them."""
-        self._confine(draft := case.draft()).seal(cache=self._cache)
+        self._confined(case.contents)
+        (draft := case.draft()).seal(cache=self._cache)
         if draft.text != case.text:
             self._session.change(None, lambda now: now.text == case.text and now.seal(cache=self._cache))
         return draft
 
-    def _confine(self, case: CaseFile) -> CaseFile:
-        for path in (contents := case.contents()).inputs:
+    def _confined(self, contents: Contents) -> Contents:
+        for path in contents.inputs:
             self._folder.tree(path)
         self._engine(contents.engine)
-        return case
+        return contents
 
     def _engine(self, choice: str | Path | None) -> str | Path | None:
         """A name that is no engine's would be opened as a file of the working directory."""
@@ -193,12 +200,19 @@ def comparison_basis(case: Version) -> Hashable:
     contents, speech = case.contents, case.speech
     sides = repr((speech.known, speech.questioned, [each.setting for each in (*contents.known, *contents.questioned)]))
     files = tuple(_identity(contents.exhibits[each.exhibit]) for each in speech.choices)
-    return sides, files, contents.engine or default_engine(), _state(contents.population), tuple(contents.where.items())
+    return (
+        sides,
+        files,
+        contents.engine or default_engine(),
+        state_of(contents.population),
+        tuple(contents.where.items()),
+    )
 
 
-def _state(path: Path | None) -> Hashable:
+def state_of(path: Path | None) -> Hashable:
+    """Return a key that stays equal while a file is untouched, or stays missing."""
     return path and (stamp(path) if path.exists() else path)
 
 
 def _identity(listed: Listed) -> Hashable:
-    return _state(listed.path), listed.whole.format
+    return state_of(listed.path), listed.whole.format

@@ -19,7 +19,7 @@ export const duration = (seconds) => (seconds < 120 ? `${seconds.toFixed(1)} s` 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const kilohertz = (hertz) => `${Number((hertz / 1000).toFixed(2))} kHz`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capital = (text) => text.replace(/^[a-z](?=[a-z]*\b)/, (letter) => letter.toUpperCase()); // not pcm_s16le
 
 /** End a message with a full stop. It keeps its first letter, which may be that of a file's name. */
 export const sentence = (text) => (!text || /[.?]$/.test(text) ? text : `${text}.`);

@@ -100,7 +100,7 @@ async function adopt(next) {
   for (const [slot, task] of Object.entries(next.tasks)) {
     const old = before.tasks[slot];
     if (old && old.id !== task.id) results.delete(old.id);
-    if (old?.status !== "running" || task.status === "running" || slot === "engines") continue;
+    if (old?.status !== "running" || task.status === "running" || ["engines", "ahead"].includes(slot)) continue;
     announce(`${task.title}: ${task.status}. ${sentence(task.problem)}`);
   }
   if (next.file !== before.file) ui.refusals = {};

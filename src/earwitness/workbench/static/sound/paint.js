@@ -96,12 +96,15 @@ function colour(share) {
   return (255 << 24) | (blue << 16) | (green << 8) | red;
 }
 
-/** Draw time ranges as bars, and points as thin ones, in the canvas's own text colour. */
-export function paintRanges(canvas, scope, ranges) {
+/** Draw time ranges as bars in the canvas's own text colour, over `lesser` ones as lines. */
+export function paintRanges(canvas, scope, ranges, lesser = []) {
   const { context, width, height, x } = surface(canvas, scope.view);
-  context.fillStyle = getComputedStyle(canvas).color;
-  for (const [start, end] of ranges) {
-    const [left, right, least] = [Math.max(x(start), -4), Math.min(x(end), width + 4), start === end ? 3 : 1];
-    if (right >= left) context.fillRect(left - (start === end), 6, Math.max(right - left, least), height - 12);
+  for (const [own, colour, margin] of [[lesser, LABEL, height / 2 - 1], [ranges, getComputedStyle(canvas).color, 6]]) {
+    context.fillStyle = colour;
+    for (const [start, end] of own) {
+      const [left, right] = [Math.max(x(start), -4), Math.min(x(end), width + 4)];
+      const length = Math.max(right - left, own.length < width / 10 ? 3 : 0.2); // a few short ones must not be missed
+      if (right >= left) context.fillRect((left + right - length) / 2, margin, length, height - 2 * margin);
+    }
   }
 }

@@ -45,7 +45,7 @@ function settings() {
   return h(".popover", { id: "display", popover: "auto", onbeforetoggle },
     h("label.field", h("span", "Highest frequency"), select(display.ceiling, [[1000, "1 kHz"], [4000, "4 kHz"], [8000, "8 kHz"], [Infinity, "All"]], (value) => change(display, { ceiling: Number(value) }))),
     slider("Dynamic range", `${display.rangeDb} dB`, display.rangeDb, [30, 120], (rangeDb) => change(display, { rangeDb })),
-    checkbox("Wide band, for formants when zoomed in", display.wide, (wide) => change(display, { wide })),
+    checkbox("Wide band, to show formants", display.wide, (wide) => change(display, { wide })),
     slider("Volume", `${player.gainDb > 0 ? "+" : ""}${player.gainDb} dB`, player.gainDb, [-20, 30], setGain));
 }
 

@@ -7,6 +7,8 @@ import { entries } from "../speech/lanes.js";
 import { button, refusalAt, roleChip, taskStatus } from "./parts.js";
 import { pickRecordings, uploadsInProgress } from "./picker.js";
 
+export const isRefused = ({ name }) => state.tasks[`voices:${name}`]?.status === "failed";
+
 export function arrivals() {
   const dismiss = (slot) => button("Dismiss", () => command("exhibits", "forget", { slot }), { class: "small" });
   const adding = Object.keys(state.tasks).filter((slot) => slot.startsWith("add:"));

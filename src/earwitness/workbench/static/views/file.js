@@ -6,13 +6,14 @@ import { button, facts, field } from "./parts.js";
 
 const set = (exhibit, key, text) => edit("inspector", `the ${key} of ${exhibit.name}`, [{ edit: "exhibit", name: exhibit.name, key, text }]);
 
-export const removeButton = ({ name }) =>
-  button("Remove from the case", () => edit("inspector", `removing ${name}`, [{ edit: "remove", name }]), { title: "The file itself stays where it is" });
+export const removeButton = ({ name }, props) =>
+  button("Remove from the case", () => edit("inspector", `removing ${name}`, [{ edit: "remove", name }]), { title: "The file itself stays where it is", ...props });
 
 export const formatField = (exhibit) => field("Format, if the file has no header", exhibit.format, (text) => set(exhibit, "format", text.trim()), { placeholder: "ulaw, or s16le,rate=16000", oninput: null });
 
 export function filePanel({ scope: { exhibit } }) {
-  const [found, tags] = [result(`voices:${exhibit.name}`), Object.entries(result(`trace:${exhibit.name}`)?.tags ?? {})];
+  const found = result(`voices:${exhibit.name}`);
+  const tags = Object.entries(found?.tags ?? {});
   const tracks = (found?.tracks_read ?? []).flatMap(({ track, tracks: count, stored_as, channels, treated, level }) =>
     [count > 1 && ["Track", `${track} of ${count}`], ["Format", stored_as], ["Channels", `${channels} (${treated})`], ["Level", level]]);
   return [

@@ -7,18 +7,20 @@ import { button, playButton, taskStatus } from "./parts.js";
 import { pick } from "./picker.js";
 
 const [REACH_PX, SHOWN_AROUND_S, LISTED_AT_ONCE] = [8, 8, 100];
+const SIGNS = { cut: "Sign of a cut", copy: "Sign of a copy", microphone: "Sign of another microphone" };
 
 /** List the findings that have a place on the timeline. A copy has two. */
 export function timedFindings(exhibit) {
   return (result(`trace:${exhibit.name}`)?.findings ?? []).flatMap((finding) =>
-    [finding.start_s, finding.other_s].filter((time) => time != null && !finding.describes).map((time) => ({ finding, range: [time, time + finding.end_s - finding.start_s] })));
+    [finding.start_s, finding.other_s].filter((time) => time != null).map((time) => ({ finding, range: [time, time + finding.end_s - finding.start_s] })));
 }
 
 export const findingsPointer = (scope, findings) => ({
   onclick({ offsetX, currentTarget: { clientWidth } }) {
     const distance = ({ range }) => Math.max(scope.share(range[0]) * clientWidth - offsetX, offsetX - scope.share(range[1]) * clientWidth, 0);
-    const nearest = findings.reduce((best, each) => (distance(each) < distance(best) ? each : best));
-    if (distance(nearest) > REACH_PX) return;
+    const near = findings.filter((each) => distance(each) <= REACH_PX);
+    const [nearest] = near.sort((one, other) => other.finding.edit - one.finding.edit || distance(one) - distance(other));
+    if (!nearest) return;
     scope.select(nearest.range[1], nearest.range[0]);
     change(ui, { panel: "findings", finding: nearest.finding, scrollTo: nearest.finding });
   },
@@ -58,7 +60,7 @@ function card(scope, finding, id) {
   };
   const time = start_s != null && span(start_s, end_s);
   return h("li.card", { class: `${finding.edit ? "edit" : ""} ${ui.finding === finding ? "current" : ""}`, after },
-    h(".row", time && playButton(id, `${kind} at ${time}`, play), h("h2.grow", capital(kind)), time && button(time, show, { class: "link", title: "Show on the timeline" })),
+    h(".row", time && playButton(id, `${kind} at ${time}`, play), h("h2.grow", (finding.edit && SIGNS[kind]) || capital(kind)), time && button(time, show, { class: "link", title: "Show on the timeline" })),
     h("p", sentence(capital(detail))),
     h("details", { open: finding.edit }, h("summary", finding.edit ? "Innocent causes" : "Bear in mind"),
       h("p.quiet", innocent, !describes && ` On untouched audio: ${on_untouched}`)));

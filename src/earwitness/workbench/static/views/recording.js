@@ -7,20 +7,20 @@ import { stop } from "../sound/player.js";
 import { Scope } from "../sound/scope.js";
 import { lanesOf } from "../speech/lanes.js";
 import { selectionBar, toolbar } from "./controls.js";
-import { exhibitList } from "./exhibits.js";
+import { exhibitList, isRefused } from "./exhibits.js";
 import { filePanel, formatField, removeButton } from "./file.js";
 import { findingsPanel } from "./findings.js";
-import { button, notice, refusalAt } from "./parts.js";
+import { button, notice, refusalAt, taskStatus } from "./parts.js";
 import { timeline } from "./timeline.js";
 import { voicesPanel } from "./voices.js";
 
 const PANELS = [["voices", "Voices", voicesPanel], ["findings", "Origin and edits", findingsPanel], ["file", "File", filePanel]];
 const scopes = new Map();
-let current;
+export let current;
 
 /** Return the scope of an exhibit, which keeps its view and selection while its file stays the same. */
-export function scopeOf(exhibit) {
-  const key = JSON.stringify([exhibit.file, exhibit.sha256, exhibit.format]);
+function scopeOf(exhibit) {
+  const key = JSON.stringify([exhibit.file, exhibit.state, exhibit.format]);
   if (!scopes.has(key)) scopes.set(key, new Scope(exhibit));
   return Object.assign(scopes.get(key), { exhibit });
 }
@@ -49,8 +49,9 @@ export function recordingsView() {
   current = scope;
   const at = inView(scope);
   const problem = exhibit.outside || scope.problem;
+  const refused = isRefused(exhibit) && taskStatus(`voices:${exhibit.name}`, { actions: removeButton(exhibit, { class: "small" }) });
   return h(".recordings", exhibitList(exhibit),
-    h("main.stage", { key: scope }, heading(scope), problem ? unreadable(scope, problem) : [toolbar(scope), timeline(at), refusalAt("timeline"), selectionBar(at)]),
+    h("main.stage", { key: scope }, heading(scope), problem ? unreadable(scope, problem) : [refused, toolbar(scope), timeline(at), refusalAt("timeline"), selectionBar(at)]),
     inspector(at));
 }
 
@@ -66,13 +67,12 @@ export function recordingKey(event) {
 
 function heading({ exhibit, about }) {
   const found = result(`voices:${exhibit.name}`);
-  const changed = state.tasks[`voices:${exhibit.name}`]?.status === "failed";
   const parts = [
     about && clock(about.duration_s),
     about && `${found ? `${found.codec}, ` : ""}${kilohertz(about.own_rate)}, ${["mono", "stereo"][about.channels - 1] ?? `${about.channels} channels`}`,
     found?.snr_db != null && `SNR ${found.snr_db.toFixed(0)} dB`,
     found?.bandwidth_hz && `band to ${kilohertz(found.bandwidth_hz)}`,
-    exhibit.sha256 && !changed && h("span", { title: exhibit.sha256 }, "SHA-256 ", h("code", exhibit.sha256.slice(0, 12))),
+    exhibit.sha256 && !isRefused(exhibit) && h("span", { title: exhibit.sha256 }, "SHA-256 ", h("code", exhibit.sha256.slice(0, 12))),
   ];
   return h("header.title", h("h1.name", exhibit.name), h("ul.summary", parts.filter(Boolean).map((part) => h("li", part))));
 }

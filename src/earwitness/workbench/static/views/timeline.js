@@ -26,6 +26,7 @@ export function timeline({ scope, lanes, lane: chosen }) {
   const [pointer, { duration, view }] = [timelinePointer(scope), scope];
   const window = scope.zoomed && h(".window", { style: between(view[0] / duration, view[1] / duration) });
   const findings = timedFindings(scope.exhibit);
+  const signs = (edit) => findings.filter(({ finding }) => finding.edit === edit).map(({ range }) => range);
   const damage = result(`voices:${scope.exhibit.name}`)?.damage.map(({ start_s, end_s }) => [start_s, end_s]) ?? [];
   return h(".timeline", props,
     row("overview", "Whole", (canvas) => paintWaveform(canvas, scope, { whole: true }), { pointer: overviewPointer(scope), over: window }),
@@ -34,7 +35,7 @@ export function timeline({ scope, lanes, lane: chosen }) {
       row("waveform", ["Waveform", h("span.axis.top", `${(20 * Math.log10(peakOf(scope))).toFixed(0).replace("-", "−")} dB`)], (canvas) => paintWaveform(canvas, scope), { pointer }),
       row("spectrogram", frequencies(ceilingOf(scope)), (canvas) => paintSpectrogram(canvas, scope), { pointer, over: reading(scope) }),
       h("div", lanes.map((lane) => laneRow(scope, lane, lane === chosen))),
-      findings.length > 0 && row("lane.findings", h("span.name", "Findings"), (canvas) => paintRanges(canvas, scope, findings.map(({ range }) => range)), { pointer: findingsPointer(scope, findings) }),
+      findings.length > 0 && row("lane.findings", h("span.name", "Findings"), (canvas) => paintRanges(canvas, scope, signs(true), signs(false)), { pointer: findingsPointer(scope, findings) }),
       damage.length > 0 && row("lane.damage", h("span.name", "Damage"), (canvas) => paintRanges(canvas, scope, damage), { pointer }),
       h(".marks",
         scope.selection && h(".selected", { style: between(...scope.selection.map((time) => scope.share(time))) }),

@@ -6,6 +6,7 @@ import { edit, result, state } from "../lib/store.js";
 import { playLane } from "../sound/transport.js";
 import { assign, discard, relabel } from "../speech/changes.js";
 import { lanesOf } from "../speech/lanes.js";
+import { isRefused } from "./exhibits.js";
 import { askName, askSpeaker } from "./naming.js";
 import { button, checkbox, notice, playButton, select, taskStatus } from "./parts.js";
 
@@ -17,7 +18,7 @@ export function voicesPanel({ scope }) {
   const counts = [["", "Found automatically"], ...Array.from({ length: MOST_VOICES }, (_, index) => [index + 1, String(index + 1)])];
   const recount = (value) => edit("inspector", "the number of voices", [{ edit: "voices", name: exhibit.name, number: Number(value) || null }]);
   return [
-    taskStatus(`voices:${exhibit.name}`),
+    isRefused(exhibit) ? h("p.quiet", "No voices can be given, since the recording was refused.") : taskStatus(`voices:${exhibit.name}`),
     found?.unfit && notice("caution", `This recording cannot be compared: it ${found.unfit}.`),
     h("ul.cards", lanes.map((lane) => card(scope, lane))),
     found?.voices.length > 0 && h("p.quiet.fine", "Voices are told apart automatically, so listen to each. To correct one, drag the edge of a turn, or select speech and give it to the right voice."),
@@ -36,7 +37,7 @@ function card(scope, lane) {
       playButton(`${lane.exhibit.name}/${lane.id}`, name, () => playLane(scope, lane), { disabled: !ranges.length }),
       h("h2.name.grow", name),
       !voice && h("span.chip", lane.number ? "Corrected" : "Label")),
-    h("p.quiet", [amount, ...place].filter(Boolean).join(", ")),
+    h("p.quiet.fine", [amount, ...place].filter(Boolean).join(", ")),
     voice?.distortions.length > 0 && h("p.flag", `Signs of ${voice.distortions.join("; ")}.`),
     voice?.unfamiliar && h("p.flag", "Unlike any audio that the engines were validated on."),
     roleSelect(lane),
