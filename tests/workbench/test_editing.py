@@ -94,6 +94,19 @@ def test_a_role_follows_its_label_and_goes_with_it(folder, typed):
     }
 
 
+@pytest.mark.parametrize("typed", TYPED)
+def test_a_renamed_exhibit_keeps_its_place_roles_and_labels(folder, typed):
+    session = opened(folder, typed)
+    session.edit(label(None, "x", None, [[1, 2]]), {"edit": "voices", "name": "C", "number": 2})
+    session.edit(*({"edit": "retitle", "old": old, "new": f"{old}/1"} for old in "CAB"))
+    case = Session(Folder(folder), session.path, lambda: None).current()
+    assert [(name, each.file) for name, each in case.contents.exhibits.items()] == [
+        (f"{c}/1", f"{c.lower()}.wav") for c in "ABC"
+    ]
+    assert [each.exhibit for each in (*case.speech.choices, case.speech.labels[0].choice)] == ["A/1", "B/1", "C/1"]
+    assert case.speech.voices == {"C/1": 2} and "# seized" in case.text
+
+
 def test_a_refused_or_failed_edit_changes_nothing(folder, monkeypatch):
     session = opened(folder)
     session.edit(

@@ -26,7 +26,8 @@ LISTEN = """() => {
   window.played = [];
   const { start } = AudioBufferSourceNode.prototype;
   AudioBufferSourceNode.prototype.start = function (at) {
-    played.push({ at, seconds: this.buffer.duration, rate: this.buffer.sampleRate, samples: [...this.buffer.getChannelData(0).slice(400, 800)] });
+    const samples = [...this.buffer.getChannelData(0).slice(400, 800)];
+    played.push({ seconds: this.buffer.duration, rate: this.buffer.sampleRate, samples });
     start.call(this, at);
   };
 }"""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ import tomlkit
 from earwitness.base.errors import EarwitnessError, UsageError
 from earwitness.case.contents import CHOICES, MOST_VOICES
 from earwitness.case.file import CaseFile
+from earwitness.workbench.document import entries_of, inline, name_of, put, renamed, update
 from earwitness.workbench.folder import Folder
 from earwitness.workbench.speech import Choice, Speech
 
 Sent = Mapping[str, Any]
+KEYS = tuple(CHOICES.split())
 
 
 class Editor:
@@ -28,7 +31,7 @@ class Editor:
         """Set the case's number, examiner, notes or engine."""
         if key not in ("case", "examiner", "notes", "engine"):
             raise UsageError(f"there is no detail '{key}'")
-        self._file(key, text) if key == "engine" and text.endswith(".model") else _set(self._document, key, text)
+        self._file(key, text) if key == "engine" and text.endswith(".model") else put(self._document, key, text)
 
     def file(self, key: str, path: str | None) -> None:
         """Choose the population, the mains reference or the device model, or none."""
@@ -38,21 +41,35 @@ class Editor:
 
     def population(self, description: str) -> None:
         """Say who the population is."""
-        _set(self._document["population"], "description", description)
+        put(self._document["population"], "description", description)
 
     def exhibit(self, name: str, key: str, text: str) -> None:
         """Set an exhibit's description, or the format of one that has no header."""
         if key not in ("description", "format"):
             raise UsageError(f"an exhibit has no '{key}'")
         if isinstance((listed := self._document["exhibits"])[name], str):
-            listed[name] = _inline({"file": str(listed[name])})
-        _set(listed[name], key, text)
+            listed[name] = inline({"file": str(listed[name])})
+        put(listed[name], key, text)
+
+    def retitle(self, old: str, new: str) -> None:
+        """Rename an exhibit, wherever the case names it."""
+        if new != old and new in self._document["exhibits"]:
+            raise EarwitnessError(f"the case already has a recording '{new}'; choose another name")
+        for choice in {each for each in self._speech.choices if each.exhibit == old}:
+            self._replace(choice.__eq__, replace(choice, exhibit=new), keys=["exhibit"])
+        for label in self._labels():
+            put(label, "exhibit", new if label["exhibit"] == old else label["exhibit"])
+        renamed(self._document["exhibits"], old, new)
+        if old in self._speech.voices:
+            renamed(own_table(self._case)["voices"], old, new)
 
     def remove(self, name: str) -> None:
         """Take an exhibit out of the case. Its file stays."""
         self._replace(lambda choice: choice.exhibit == name, None)
         self._drop_labels(name, lambda label: True)
         self._document["exhibits"].pop(name)
+        if name in self._speech.voices:
+            own_table(self._case)["voices"].pop(name)
 
     def voices(self, name: str, number: int | None) -> None:
         """State the number of voices. They are numbered anew, so those found before lose their roles."""
@@ -62,7 +79,7 @@ class Editor:
         for label in self._labels():
             if label["exhibit"] == name:
                 label.pop("corrects", None)
-        _set(own_table(self._case).setdefault("voices", tomlkit.table()), name, number)
+        put(own_table(self._case).setdefault("voices", tomlkit.table()), name, number)
 
     def assign(self, choice: Sent, role: str | None, name: str = "") -> None:
         """Make some speech that of the `known` speaker `name`, or `questioned` under that name, or neither."""
@@ -72,22 +89,22 @@ class Editor:
         self._replace(lambda each: each == chosen, None)
         if role == "questioned":
             name = free_name(name or chosen.exhibit, (n for n, c in self._speech.questioned.items() if c != chosen))
-            _listed(self._document, role).append(({"name": name} if name != chosen.exhibit else {}) | chosen.entry())
+            entries_of(self._document, role).append(({"name": name} if name != chosen.exhibit else {}) | chosen.entry())
         elif role == "known":
-            speakers = _listed(self._document, role)
-            if name not in map(_name, speakers):
+            speakers = entries_of(self._document, role)
+            if name not in map(name_of, speakers):
                 speakers.append({"name": name, "recordings": tomlkit.array().multiline(True)})
-            place = [*map(_name, speakers)].index(name)
+            place = [*map(name_of, speakers)].index(name)
             if isinstance(speakers[place], str):
-                speakers[place] = _inline({"name": name})
-            _listed(speakers[place], "recordings", inline=True).append(chosen.entry())
+                speakers[place] = inline({"name": name})
+            entries_of(speakers[place], "recordings", in_line=True).append(chosen.entry())
 
     def rename(self, role: str, old: str, new: str) -> None:
         """Rename a known speaker or a questioned recording."""
         names = list(self._speech.known if role == "known" else self._speech.questioned)
-        listed, place = _listed(self._document, role), names.index(old)
+        listed, place = entries_of(self._document, role), names.index(old)
         if isinstance(listed[place], str):
-            listed[place] = _inline({"name" if role == "known" else "exhibit": old})
+            listed[place] = inline({"name" if role == "known" else "exhibit": old})
         listed[place]["name"] = new.strip()
 
     def label(self, old: str | None, new: str | None, was: Sent | None, now: Sent, corrects: int | None = None) -> None:
@@ -106,43 +123,44 @@ class Editor:
         stored = (each for each in self._labels() if (each["name"], each["exhibit"]) == (old, choice.exhibit))
         values = {"name": new} | choice.entry() | {"corrects": corrects}
         if (entry := next(stored, None)) is None:
-            _listed(own_table(self._case), "labels").append({key: value for key, value in values.items() if value})
+            entries_of(own_table(self._case), "labels").append({key: value for key, value in values.items() if value})
         else:
-            _update(entry, values, ("name", "corrects", *CHOICES.split()))
+            update(entry, values, ("name", "corrects", *KEYS))
 
     def _file(self, key: str, path: str | None) -> None:
         """A file that is chosen anew is hashed anew."""
         typed = path and Path(os.path.relpath(self._folder.tree(path), self._case.path.parent)).as_posix()
         if key == "population":
             self._document.pop(key, None)
-        _set(self._document, key, {"folder": typed} if typed and key == "population" else typed)
+        put(self._document, key, {"folder": typed} if typed and key == "population" else typed)
         kept = self._case.contents().supporting.keys() - {typed}
-        for name in list(self._document.get("hashes", ())):
-            if name not in kept:
-                del self._document["hashes"][name]
+        hashes = self._document.get("hashes", {})
+        for name in hashes.keys() - kept:
+            del hashes[name]
+        put(self._document, "hashes", hashes)
 
-    def _replace(self, wanted: Callable[[Choice], bool], choice: Choice | None) -> None:
+    def _replace(self, wanted: Callable[[Choice], bool], choice: Choice | None, keys: Iterable[str] = KEYS) -> None:
         """Put `choice` in the place of each wanted one, or take those out, and any speaker who is left with none."""
 
-        def replace(listed: Any, choices: list[Choice]) -> None:
+        def within(listed: Any, choices: list[Choice]) -> None:
             for place in reversed([place for place, each in enumerate(choices) if wanted(each)]):
                 if choice is None:
                     del listed[place]
                 elif isinstance(listed[place], str):
-                    listed[place] = _inline(choice.entry())
+                    listed[place] = inline(choice.entry())
                 else:
-                    _update(listed[place], choice.entry(), CHOICES.split())
+                    update(listed[place], choice.entry(), keys)
 
         for place, choices in reversed([*enumerate(self._speech.known.values())]):
             if choice is None and choices and all(map(wanted, choices)):
-                del _listed(self._document, "known")[place]
+                del entries_of(self._document, "known")[place]
             elif any(map(wanted, choices)):
-                replace(_listed(_listed(self._document, "known")[place], "recordings"), choices)
+                within(entries_of(entries_of(self._document, "known")[place], "recordings"), choices)
         if any(map(wanted, choices := list(self._speech.questioned.values()))):
-            replace(_listed(self._document, "questioned"), choices)
+            within(entries_of(self._document, "questioned"), choices)
 
     def _labels(self) -> Any:
-        return _listed(own_table(self._case), "labels") if self._speech.labels else []
+        return entries_of(own_table(self._case), "labels") if self._speech.labels else []
 
     def _drop_labels(self, exhibit: str, wanted: Callable[[Any], bool]) -> None:
         labels = self._labels()
@@ -169,35 +187,3 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     """Return the name, with a number if it is taken."""
     used = set(taken)
     return next(each for n in count(1) if (each := f"{name} ({n})" if n > 1 else name) not in used)
-
-
-def _listed(table: Any, key: str, *, inline: bool = False) -> Any:
-    """Return a list of entries, also where the file has none yet, or a lone one."""
-    if key not in table:
-        table[key] = tomlkit.array() if inline else tomlkit.aot()
-    elif not isinstance(table[key], list):
-        lone = table.pop(key).unwrap()
-        table[key] = [lone] if isinstance(lone, str) else tomlkit.array().multiline(True)
-        table[key].extend([] if isinstance(lone, str) else [lone])
-    return table[key]
-
-
-def _name(entry: Any) -> str:
-    return str(entry if isinstance(entry, str) else entry["name"])
-
-
-def _inline(values: Sent) -> Any:
-    (table := tomlkit.inline_table()).update(values)
-    return table
-
-
-def _update(entry: Any, values: Sent, keys: Iterable[str]) -> None:
-    for key in keys:
-        _set(entry, key, values.get(key))
-
-
-def _set(table: Any, key: str, value: object) -> None:
-    if not value:
-        table.pop(key, None)
-    elif table.get(key) != value:
-        table[key] = value

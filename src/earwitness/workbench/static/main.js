@@ -22,6 +22,8 @@ addEventListener("keydown", (event) => {
   else if (!recordingKey(event)) return;
   event.preventDefault();
 });
+// A button that was clicked, and not tabbed to, leaves the space bar to the timeline.
+addEventListener("click", (event) => event.detail && event.target.closest(".recordings button")?.blur());
 addEventListener("resize", redraw);
 addEventListener("popstate", readAddress);
 

@@ -45,11 +45,19 @@ function element(parent, old, { tag, props, children }, later) {
     if (props[name] !== before[name]) set(node, name, props[name], before[name]);
   }
   update(node, children, later);
-  const isTypedIn = node === document.activeElement && tag !== "select" && node.value !== before.value;
-  if ("value" in props && !isTypedIn && node.value !== props.value) node.value = props.value;
+  if ("value" in props && node.value !== props.value) setValue(node, props.value, before.value);
   if ("checked" in props) node.checked = props.checked;
   if (props.after) later.push(() => props.after(node));
   return node;
+}
+
+/** What is being typed is left alone, and a field that was just tabbed into stays selected. */
+function setValue(node, value, before) {
+  const isInUse = node === document.activeElement && node.localName !== "select";
+  if (isInUse && node.value !== before) return;
+  const isSelected = isInUse && node.selectionEnd > node.selectionStart;
+  node.value = value;
+  if (isSelected) node.select();
 }
 
 function set(node, name, value, before) {

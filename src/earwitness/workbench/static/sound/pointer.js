@@ -5,6 +5,7 @@ import { move } from "../speech/changes.js";
 import { seek } from "./transport.js";
 
 const [GRIP_PX, DRAG_PX] = [5, 4];
+const SCROLL = 0.025; // of the view, at each move of a drag beyond its edge
 const [ZOOM_PER_PX, LINE_PX] = [0.004, 24];
 
 function shareAt(event, element = event.currentTarget) {
@@ -12,19 +13,16 @@ function shareAt(event, element = event.currentTarget) {
   return (event.clientX - left) / width;
 }
 
-const timeAt = (scope, event, element) => scope.view[0] + shareAt(event, element) * scope.length;
+export const timeAt = (scope, event, element) => scope.view[0] + shareAt(event, element) * scope.length;
 
-/** Return the other end of a range whose edge is under the pointer. */
-function farEnd(scope, event, range) {
-  const reach = (GRIP_PX / event.currentTarget.clientWidth) * scope.length;
-  const distances = range.map((edge) => Math.abs(edge - timeAt(scope, event)));
-  return Math.min(...distances) <= reach ? range[distances[0] < distances[1] ? 1 : 0] : null;
-}
-
-/** On a lane, the edges of its turns can be dragged. Elsewhere, those of the selection can. */
+/** Find the range whose edge is under the pointer: on a lane, a turn wide enough to aim at, and elsewhere the selection. */
 function gripped(scope, event, lane) {
-  return (lane?.ranges ?? [scope.selection]).find((range) => range && farEnd(scope, event, range) !== null);
+  const [time, reach] = [timeAt(scope, event), (GRIP_PX / event.currentTarget.clientWidth) * scope.length];
+  const ranges = lane ? lane.ranges.filter(([start, end]) => end - start > 2 * reach) : [scope.selection];
+  return ranges.find((range) => range?.some((edge) => Math.abs(edge - time) <= reach));
 }
+
+const farEnd = ([start, end], time) => (time < (start + end) / 2 ? end : start);
 
 function drag(event, moved, ended) {
   const element = event.currentTarget;
@@ -45,12 +43,12 @@ export function timelinePointer(scope, lane = null) {
     onpointerdown(event) {
       if (event.button) return;
       const [time, range] = [timeAt(scope, event), gripped(scope, event, lane)];
-      const anchor = range ? farEnd(scope, event, range) : event.shiftKey ? scope.anchor : time;
+      const anchor = range ? farEnd(range, time) : event.shiftKey ? scope.anchor : time;
       const turn = lane?.ranges.find(([start, end]) => start <= time && time <= end) ?? (lane && range);
       if (lane) change(scope, { lane: lane.id });
       drag(event, (now, element) => {
         scope.select(anchor, timeAt(scope, now, element));
-        if (scope.share(scope.cursor) < 0 || scope.share(scope.cursor) > 1) scope.show(scope.view[0] + Math.sign(scope.share(scope.cursor)) * scope.length / 40, scope.length);
+        if (!scope.shows(scope.cursor)) scope.show(scope.view[0] + Math.sign(scope.share(scope.cursor)) * SCROLL * scope.length, scope.length);
       }, (isDrag) => {
         if (isDrag) return lane && range && scope.selection && move(lane, range, scope.selection);
         if (event.shiftKey) return scope.select(anchor, time);
@@ -75,7 +73,7 @@ export function overviewPointer(scope) {
   return {
     onpointerdown(event) {
       const time = shareAt(event) * scope.duration;
-      const offset = scope.share(time) >= 0 && scope.share(time) <= 1 ? time - scope.view[0] : scope.length / 2;
+      const offset = scope.shows(time) ? time - scope.view[0] : scope.length / 2;
       const moved = (now, element) => scope.show(shareAt(now, element) * scope.duration - offset, scope.length);
       moved(event);
       drag(event, moved);

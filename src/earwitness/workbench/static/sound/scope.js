@@ -36,6 +36,10 @@ export class Scope {
     return (time - this.view[0]) / this.length;
   }
 
+  shows(time) {
+    return this.view[0] <= time && time <= this.view[1];
+  }
+
   within(time) {
     return clamp(time, 0, this.duration);
   }
@@ -54,7 +58,7 @@ export class Scope {
 
   focalTime() {
     const time = this.selection ? (this.selection[0] + this.selection[1]) / 2 : this.cursor;
-    return this.share(time) >= 0 && this.share(time) <= 1 ? time : this.view[0] + this.length / 2;
+    return this.shows(time) ? time : this.view[0] + this.length / 2;
   }
 
   /** Fill the view with some times and a margin. */
@@ -63,7 +67,7 @@ export class Scope {
   }
 
   reveal(time) {
-    if (this.share(time) < 0 || this.share(time) > 1) this.show(time - this.length / 10, this.length);
+    if (!this.shows(time)) this.show(time - this.length / 10, this.length);
   }
 
   /** Select from an anchor to the cursor. With one time, only place the cursor. */

@@ -37,7 +37,8 @@ function outcome(isReady) {
       !state.case.exhibits.length && button("Add recordings", () => go("recordings")));
   }
   if (task?.outdated && !isBusy("compare")) return empty("The case has changed", h("p", "The last result was for other speech or settings, so it is not shown."), button("Compare again", start, { class: "primary" }));
-  if (!task) return empty("Ready to compare", h("p", "Each known speaker is weighed against each questioned voice. The result is a likelihood ratio: the strength of the evidence, not the probability that two voices are one."));
+  if (!task) return empty("Ready to compare", h("p", "Each known speaker is weighed against each questioned voice. The result is a likelihood ratio: the strength of the evidence, not the probability that two voices are one."),
+    button("Compare now", start, { class: "primary" }));
   return task.status === "done" ? conclusions(result("compare")) : taskStatus("compare", { again: start, advice: "Correct what is named, here or under Recordings, and try again." });
 }
 

@@ -69,11 +69,11 @@ export function selectionBar({ scope, lanes, lane }) {
   return h("fieldset.selection", { disabled: !scope.about, "aria-label": "Selection" },
     edge("From", 0),
     edge("to", 1),
-    h("span.quiet.grow.name", range ? duration(range[1] - range[0]) : "Drag on the timeline to select speech."),
-    range && h(".row",
+    h("span.quiet.grow.name", range ? duration(range[1] - range[0]) : "Drag on the timeline to select."),
+    h("fieldset.row", { disabled: !range, "aria-label": "What to do with the selection" },
       lane && h(".joined",
         button("Give to", thenTimeline(() => give(lane, range)), { "aria-label": `Give to ${lane.name}`, title: "(A)" }),
-        button("Take from", thenTimeline(() => take(lane, range)), { "aria-label": `Take from ${lane.name}`, title: "(Delete)", disabled: !overlaps(lane.ranges, range) }),
+        button("Take from", thenTimeline(() => take(lane, range)), { "aria-label": `Take from ${lane.name}`, title: "(Delete)", disabled: !range || !overlaps(lane.ranges, range) }),
         select(lane.id, lanes.map(({ id, name }) => [id, name]), (id) => change(scope, { lane: id }), { "aria-label": "Voice or label to change" })),
       button("Label…", thenTimeline(() => askLabel(scope)), { title: "(L)" })));
 }

@@ -1,6 +1,6 @@
 // Dialogs that ask for a name.
 import { h } from "../lib/dom.js";
-import { change, state } from "../lib/store.js";
+import { change, edit, go, state } from "../lib/store.js";
 import { addLabel, assign } from "../speech/changes.js";
 import { dialog, openDialog } from "./dialog.js";
 
@@ -24,6 +24,18 @@ export const askLabel = (scope) => askName({
   async submit(name) {
     const done = await addLabel("dialog", scope, name);
     if (done) change(scope, { lane: `label:${name}` });
+    return done;
+  },
+});
+
+export const askTitle = ({ name: old }) => askName({
+  title: "Rename the recording",
+  label: "Name in the case and the report; the file keeps its own",
+  action: "Rename",
+  suggested: old,
+  async submit(name) {
+    const done = await edit("dialog", `renaming ${old}`, [{ edit: "retitle", old, new: name }]);
+    if (done) go("recordings", name);
     return done;
   },
 });

@@ -3,6 +3,7 @@ import { h } from "../lib/dom.js";
 import { clamp } from "../lib/ranges.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [420, 220, 40, 14, 26, 36];
+const LEGEND_LETTERS = 56;
 const SCALE_REACH = 4; // in powers of ten, each way
 
 const power = (log10) => `${log10 < 0 ? "1/" : ""}${(10 ** Math.abs(log10)).toLocaleString("en")}`;
@@ -27,15 +28,16 @@ export function scale(steps, { log10_lr, ratio }) {
 function chart(label, across, up, curves) {
   const x = (value) => LEFT + ((value - across.ends[0]) / (across.ends[1] - across.ends[0])) * (WIDTH - LEFT - RIGHT);
   const y = (value) => HEIGHT - BOTTOM - ((value - up.ends[0]) / (up.ends[1] - up.ends[0])) * (HEIGHT - BOTTOM - TOP);
-  const room = (WIDTH - LEFT - RIGHT) / curves.length;
+  const names = curves.map(({ name }) => (name.length > LEGEND_LETTERS / curves.length ? `${name.slice(0, LEGEND_LETTERS / curves.length - 1)}…` : name));
+  const keyAt = (place) => names.slice(0, place).reduce((left, name) => left + 30 + 5.2 * name.length, LEFT - 30);
   return h("svg.chart", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label },
     across.ticks.map(([value, text]) => [h("path.grid", { d: `M${x(value)} ${TOP}V${HEIGHT - BOTTOM}` }), h("text.middle", { x: x(value), y: HEIGHT - BOTTOM + 14 }, text)]),
     up.ticks.map(([value, text]) => [h("path.grid", { d: `M${LEFT} ${y(value)}H${WIDTH - RIGHT}` }), h("text.end", { x: LEFT - 5, y: y(value) + 4 }, text)]),
     h("text.middle", { x: (LEFT + WIDTH - RIGHT) / 2, y: HEIGHT - 4 }, across.title),
-    curves.map(({ kind, name, points }, place) => [
+    curves.map(({ kind, points }, place) => [
       h(`polyline.curve.${kind}`, { points: points.map((point) => `${x(point[0]).toFixed(1)},${y(point[1]).toFixed(1)}`).join(" ") }),
-      h(`path.curve.${kind}`, { d: `M${LEFT + place * room} 10h16` }),
-      h("text", { x: LEFT + place * room + 20, y: 14 }, name.length > room / 6 - 3 ? `${name.slice(0, room / 6 - 4)}…` : name),
+      h(`path.curve.${kind}`, { d: `M${keyAt(place)} 10h16` }),
+      h("text", { x: keyAt(place) + 20, y: 14 }, names[place]),
     ]));
 }
 

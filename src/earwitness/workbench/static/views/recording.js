@@ -10,7 +10,8 @@ import { selectionBar, toolbar } from "./controls.js";
 import { exhibitList, isRefused } from "./exhibits.js";
 import { filePanel, formatField, removeButton } from "./file.js";
 import { findingsPanel } from "./findings.js";
-import { button, notice, refusalAt, taskStatus } from "./parts.js";
+import { askTitle } from "./naming.js";
+import { button, iconButton, notice, refusalAt, taskStatus } from "./parts.js";
 import { timeline } from "./timeline.js";
 import { voicesPanel } from "./voices.js";
 
@@ -74,7 +75,7 @@ function heading({ exhibit, about }) {
     found?.bandwidth_hz && `band to ${kilohertz(found.bandwidth_hz)}`,
     exhibit.sha256 && !isRefused(exhibit) && h("span", { title: exhibit.sha256 }, "SHA-256 ", h("code", exhibit.sha256.slice(0, 12))),
   ];
-  return h("header.title", h("h1.name", exhibit.name), h("ul.summary", parts.filter(Boolean).map((part) => h("li", part))));
+  return h("header.title", h(".row", h("h1.name", exhibit.name), iconButton("pencil", "Rename the recording", () => askTitle(exhibit))), h("ul.summary", parts.filter(Boolean).map((part) => h("li", part))));
 }
 
 function unreadable(scope, problem) {

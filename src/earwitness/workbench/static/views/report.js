@@ -7,6 +7,7 @@ import { button, checkbox, facts, field, notice, refusalAt, taskStatus } from ".
 
 const options = { audio: false };
 const start = () => command("report", "report", options);
+const names = (listed) => new Intl.ListFormat("en-GB").format(listed.map(({ name }) => name));
 
 export function reportView() {
   const detail = (label, key, props) => field(label, state.case[key], (text) => edit("details", `the ${label.toLowerCase()}`, [{ edit: "detail", key, text }]), props);
@@ -23,7 +24,7 @@ export function reportView() {
       lacking && notice("caution", lacking),
       result("report") ? saved(result("report")) : taskStatus("report", { again: start, advice: "Correct what is named, and try again." }),
       h("section.contents", h("h2", "What the report holds"), facts([
-        ["Voices", known.length && questioned.length ? `${known.map(({ name }) => name).join(", ")} against ${questioned.map(({ name }) => name).join(", ")}: each ratio in plain words, with its validation on ${population ? `the population in ${population}` : "the built-in population"}.` : "No voices are compared."],
+        ["Voices", known.length && questioned.length ? `${names(known)} against ${names(questioned)}. Each ratio is in plain words, with its validation on ${population ? `the population in ${population}` : "the built-in population"}.` : "No voices are compared."],
         ["Recordings", `${counted(exhibits.length, "recording")}, each with its hash, origin and signs of editing.`],
         ["Devices", device_model ? "Which enrolled device made each recording." : "None are enrolled."],
         ["Form", "One page that loads nothing, and prints to PDF from the browser. It states the method and its limits, and has room to sign."],

@@ -5,7 +5,7 @@ import { clamp } from "../lib/ranges.js";
 import { change, result } from "../lib/store.js";
 import { ceilingOf, paintRanges, paintRuler, paintSpectrogram, paintWaveform, peakOf } from "../sound/paint.js";
 import { position } from "../sound/player.js";
-import { overviewPointer, timelinePointer } from "../sound/pointer.js";
+import { overviewPointer, timeAt, timelinePointer } from "../sound/pointer.js";
 import { isHeard, playLane } from "../sound/transport.js";
 import { findingsPointer, timedFindings } from "./findings.js";
 import { playButton } from "./parts.js";
@@ -33,7 +33,7 @@ export function timeline({ scope, lanes, lane: chosen }) {
     h(".rows",
       row("ruler", "", (canvas) => paintRuler(canvas, scope), { pointer }),
       row("waveform", ["Waveform", h("span.axis.top", `${(20 * Math.log10(peakOf(scope))).toFixed(0).replace("-", "−")} dB`)], (canvas) => paintWaveform(canvas, scope), { pointer }),
-      row("spectrogram", frequencies(ceilingOf(scope)), (canvas) => paintSpectrogram(canvas, scope), { pointer, over: reading(scope) }),
+      row("spectrogram", frequencies(ceilingOf(scope)), (canvas) => paintSpectrogram(canvas, scope), { pointer: withReadout(scope, pointer), over: [h("span.readout", { "aria-hidden": true }), reading(scope)] }),
       h("div", lanes.map((lane) => laneRow(scope, lane, lane === chosen))),
       findings.length > 0 && row("lane.findings", h("span.name", "Findings"), (canvas) => paintRanges(canvas, scope, signs(true), signs(false)), { pointer: findingsPointer(scope, findings) }),
       damage.length > 0 && row("lane.damage", h("span.name", "Damage"), (canvas) => paintRanges(canvas, scope, damage), { pointer }),
@@ -47,6 +47,23 @@ function frequencies(ceiling) {
   const step = [500, 1000, 2000, 4000].find((each) => ceiling / each <= 8);
   const ticks = Array.from({ length: Math.floor(ceiling / step - 0.4) }, (_, index) => (index + 1) * step);
   return ["Spectrogram", h("span.axis.top", "kHz"), ticks.map((hertz) => h("span.axis.tick", { style: { bottom: `${(100 * hertz) / ceiling}%` } }, hertz / 1000))];
+}
+
+/** Also show the time, frequency and level under the pointer. */
+const withReadout = (scope, pointer) => ({
+  ...pointer,
+  onpointermove(event) {
+    pointer.onpointermove(event);
+    const [time, plot, { picture }] = [timeAt(scope, event), event.currentTarget, scope];
+    const hertz = ceilingOf(scope) * clamp(1 - event.offsetY / plot.clientHeight, 0, 1);
+    const level = picture && levelAt(picture, time, hertz);
+    plot.querySelector(".readout").dataset.text = [clock(scope.within(time), 2), `${Math.round(hertz)} Hz`, level && `${level.toFixed(0)} dBFS`].filter(Boolean).join(" · ");
+  },
+});
+
+function levelAt({ levels, columns, start_s, end_s, rate, codes_per_db, floor_db }, time, hertz) {
+  const [column, bins] = [Math.floor(((time - start_s) / (end_s - start_s)) * columns), levels.length / columns];
+  return levels[column * bins + Math.round((hertz / (rate / 2)) * (bins - 1))] / codes_per_db + floor_db;
 }
 
 function reading({ about, view }) {
@@ -72,7 +89,7 @@ function followPlayer(element, scope) {
   document.querySelector(".toolbar .clock").firstChild.data = clock(time ?? scope.cursor, 2);
   if (time != null) {
     if (element.wasInView ?? true) scope.reveal(time);
-    element.wasInView = scope.share(time) >= 0 && scope.share(time) <= 1;
+    element.wasInView = scope.shows(time);
     playhead.style.left = `${100 * scope.share(time)}%`;
   } else element.wasInView = true;
   if (isHeard(scope)) element.nextFrame = requestAnimationFrame(() => followPlayer(element, scope));

@@ -31,6 +31,7 @@ function card(scope, lane) {
   const { voice, ranges, name } = lane;
   const place = [lane.track && `track ${lane.track}`, lane.channel && `channel ${lane.channel}`];
   const amount = voice?.quality ?? (ranges.length ? `${duration(total(ranges))} in ${counted(ranges.length, "turn")}` : "No speech");
+  const discarding = lane.original ? "Restore as found" : "Delete";
   const rename = () => askName({ title: `Rename ${name}`, label: "Name", action: "Rename", suggested: name, submit: (typed) => relabel("dialog", lane, { name: typed }) });
   return h("li.card", { key: lane.id, class: lane.colour },
     h(".row",
@@ -44,7 +45,7 @@ function card(scope, lane) {
     !voice && checkbox("One person throughout", lane.choice.voices === 1, (on) => relabel("inspector", lane, { voices: on ? 1 : null }), { title: "Otherwise this speech is checked for a second voice" }),
     !voice && h(".row",
       button("Rename", rename, { class: "link", "aria-label": `Rename ${name}` }),
-      button(lane.original ? "Restore as found" : "Delete", () => discard("inspector", lane), { class: "link", "aria-label": `${lane.original ? "Restore" : "Delete"} ${name}` })));
+      button(discarding, () => discard("inspector", lane), { class: "link", "aria-label": `${discarding}: ${name}` })));
 }
 
 function roleSelect(lane) {
