@@ -1,13 +1,13 @@
 """The open case. Each change is checked and saved before the page hears of it, and can be undone."""
 
 import copy
-import hashlib
 import threading
 from collections.abc import Callable
 from pathlib import Path
 
 from earwitness.base.cache import stamp
 from earwitness.base.errors import EarwitnessError
+from earwitness.base.lazy import lazy
 from earwitness.case.file import CaseFile
 from earwitness.workbench.folder import Folder
 from earwitness.workbench.speech import Speech
@@ -20,7 +20,12 @@ class Version:
 
     def __init__(self, case: CaseFile, folder: Folder) -> None:
         self._case, self.text, self.contents = case, case.text, case.contents()
-        self.speech, self.sha256 = Speech(case, self.contents, folder), hashlib.sha256(self.text.encode()).hexdigest()
+        self.speech = Speech(case, self.contents, folder)
+
+    @lazy
+    def sha256(self) -> str:
+        """The hash that a report gives for the case file, once that is saved."""
+        return self._case.sha256
 
     def draft(self) -> CaseFile:
         """Return a copy to change."""

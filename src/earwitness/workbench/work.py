@@ -166,9 +166,10 @@ class Work:
         """Record the hashes that are missing. They are worked out on a copy, so that no edit waits for them."""
         self._confined(case.contents)
         (draft := case.draft()).seal(cache=self._cache)
-        if draft.text != case.text:
-            self._session.change(None, lambda now: now.text == case.text and now.seal(cache=self._cache))
-        return draft
+        if draft.text == case.text:
+            return draft
+        saved = self._session.change(None, lambda now: now.text == case.text and now.seal(cache=self._cache))
+        return saved.draft() if saved.text == draft.text else draft
 
     def _confined(self, contents: Contents) -> Contents:
         for path in contents.inputs:

@@ -48,7 +48,7 @@ function answer({ name }) {
   if (!found || found.problem) return h("li.answer", heading, found ? notice("refusal", `No answer can be given: it ${found.problem}.`) : taskStatus(`device:${name}`));
   return h("li.answer",
     h(".row", heading, h("span.grow"), h("b.outcome", { class: found.device && "named" }, found.device || capital(found.verdict))),
-    h("p.quiet", `The closest device is ${found.closest}, with a probability of ${probability(found.probability)}, where ${found.probability_needed} is needed to name it.`),
+    h("p.quiet", `The closest device is ${found.closest}, with a probability of ${probability(found.probability)}, where ${found.probability_needed} is needed to name it.`, found.reason && ` ${capital(found.reason)}.`),
     h("details", h("summary", "Probabilities and frequency response"), h(".columns",
       facts([...Object.entries(found.probabilities).slice(0, 8), ["None of these", found.probability_of_none]].map(([device, value]) => [device, probability(value)])),
       found.responses && responses(found.responses))));
