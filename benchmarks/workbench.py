@@ -120,9 +120,16 @@ def comparing(browser, folder):
         expect(page.get_by_role("heading", name="Call 2")).to_be_visible()
         page.locator(".verdict").wait_for()
         page.get_by_role("button", name="Compare").click()
+
+        def choose_population():
+            page.get_by_label("Population", exact=True).select_option("new")
+            page.get_by_role("button", name="population").click()
+            page.get_by_role("button", name="cori1").wait_for()
+            page.get_by_role("button", name="Use this folder").click()
+
         for title, change in (
-            ("Built-in population", lambda: page.get_by_label("Population", exact=True).select_option("")),
-            ("The example's population, read now", page.get_by_role("button", name="Undo").click),
+            ("Built-in population", lambda: None),
+            ("The example's population, read now", choose_population),
             ("That population, read before", page.get_by_role("button", name="Leave out Call 2").click),
         ):
             change()

@@ -212,7 +212,7 @@ def test_a_search_is_cancelled_run_again_and_its_hits_are_heard(visit, folder, e
     expect(page.get_by_role("rowheader")).to_have_text([f"archive/{MARKUP}.opus", "archive/stranger.opus"])
     expect(page.get_by_text("Not searched: 1")).to_be_visible()
     assert played(page, page.button("Play archive/stranger.opus").click)[0]["rate"] == 48_000
-    page.button("Add archive/stranger.opus to the case").click()
+    page.button("Add to the case: archive/stranger.opus").click()
     expect(page.get_by_text("In the case", exact=True)).to_be_visible()
 
 
@@ -249,7 +249,14 @@ def test_the_example_opens_and_is_as_it_was_after_the_server_is_killed(visit, fo
             page.button("Open the example case").click()
             expect(page.get_by_role("heading", name="Interview")).to_be_visible()
             page.view("Compare")
-            expect(page.get_by_label("Population", exact=True)).to_have_value("own")
+            page.get_by_label("Population", exact=True).select_option("new")
+            page.button("population").click()
+            expect(page.button("cori1")).to_be_visible()
+            page.button("cori1").click()
+            expect(page.get_by_text("1.opus")).to_be_visible()
+            page.button("Use this folder").click()
+            page.start("Compare")
+            expect(page.get_by_role("alert")).to_contain_text("needs one subfolder for each speaker")
             page.get_by_label("Population", exact=True).select_option("")
             page.button("Leave out Call 2").click()
             page.start("Compare")

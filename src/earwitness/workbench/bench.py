@@ -43,9 +43,10 @@ class Bench:
         with self._news:
             self._news.wait_for(lambda: self._revision != since, LONGEST_WAIT_S)
         with self._lock:
+            if self._closed:
+                raise EarwitnessError("the workbench has stopped")
             session, case = self._session, self._session.latest()
-            if not self._closed:
-                self._tasks.plan(self._work.planned(case) if case else {})
+            self._tasks.plan(self._work.planned(case) if case else {})
             if (revision := self._revision) == since:
                 return {"revision": revision, "unchanged": True}
             tasks = {slot: self._task(task) for slot, task in self._tasks.all().items()}
@@ -55,7 +56,6 @@ class Bench:
                 }
             return {
                 "revision": revision,
-                "closed": self._closed,
                 "folder": str(self.folder.root),
                 "file": self.folder.name(session.path),
                 "saved": session.path.exists(),

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from earwitness.audio.corpus import recordings
+from earwitness.base.files import walk
 from earwitness.case.file import CaseFile
 from earwitness.workbench.folder import Folder, free
 from earwitness.workbench.upload import safe_name
@@ -37,10 +37,9 @@ def example_case(folder: Folder) -> Path:
     if (copied := folder.root / EXAMPLE_FOLDER / FIRST_CASE) in case_files(folder):
         return copied
     packaged = Path(__file__).with_name("example")  # where a wheel has it
-    source = CaseFile((packaged if packaged.is_dir() else Path(__file__).parents[3] / "examples") / FIRST_CASE)
-    target = free(copied.parent)
-    for file in [*(file for each in source.contents().inputs for file in recordings(each)), source.path]:
-        copy = target / file.relative_to(source.path.parent)
+    source, target = packaged if packaged.is_dir() else Path(__file__).parents[3] / "examples", free(copied.parent)
+    for file in (each for each in walk([source])[0] if each.suffix not in (".py", ".pyc", ".md")):
+        copy = target / file.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
     return target / FIRST_CASE

@@ -27,10 +27,10 @@ class Version:
         """The hash that a report gives for the case file, once that is saved."""
         return self._case.sha256
 
-    def draft(self) -> CaseFile:
-        """Return a copy to change."""
+    def draft(self, text: str | None = None) -> CaseFile:
+        """Return a copy to change, or the same file with another text."""
         draft = copy.copy(self._case)
-        draft.text = self.text
+        draft.text = text or self.text
         return draft
 
 
@@ -82,9 +82,8 @@ class Session:
             before = self.current()
             source, target = (self.done, self.undone) if back else (self.undone, self.done)
             if source:
-                draft = before.draft()
-                title, draft.text = source[-1]
-                self._save(draft)
+                title, text = source[-1]
+                self._save(before.draft(text))
                 source.pop()
                 target.append((title, before.text))
 

@@ -1,6 +1,7 @@
 """The calls to the API, each as a plan for a task. Every path is checked against the folder before it is passed on."""
 
 import shlex
+import tomllib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -155,9 +156,9 @@ class Work:
     def _alone(self, case: Version, name: str, *keys: str) -> Any:
         """Run the case of one exhibit, which leaves in the cache what the whole case needs of it."""
         self._unchanged(case.contents.exhibits[name])
-        values = (draft := case.draft()).document.unwrap()
+        values = tomllib.loads(case.text)
         kept = {key: values[key] for key in ("format_version", "hashes", *keys) if key in values}
-        draft.text = tomlkit.dumps(kept | {"exhibits": {name: values["exhibits"][name]}})
+        draft = case.draft(tomlkit.dumps(kept | {"exhibits": {name: values["exhibits"][name]}}))
         self._confined(draft.contents())
         draft.seal(cache=self._cache)
         return earwitness.run_case(draft, cache=self._cache)

@@ -13,7 +13,7 @@ from earwitness.workbench.sound.spool import Spool
 
 MOST_COLUMNS = 1_600
 LONGEST_PREVIEW_S = 12  # that is decoded whole; a longer one is glimpsed
-GLIMPSING_S = 0.04  # for one picture; the page asks again until it is complete
+GLIMPSING_S = 0.025  # for one picture; the page asks again until it is complete
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,7 +78,7 @@ export const edit = (place, title, steps) =>
   command(place, "edit", () => ({ title, steps: steps.call ? steps() : steps }));
 
 export async function follow() {
-  while (!state.closed) {
+  for (;;) {
     try {
       await adopt(await ask("state", { since: state.revision }));
       if (ui.lost) change(ui, { lost: false });
@@ -87,7 +87,6 @@ export async function follow() {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
-  change(ui, { lost: true });
 }
 
 async function adopt(next) {

@@ -29,7 +29,7 @@ export function frame() {
   return [
     h("header.bar", h(".brand", h("img", { src: "icon.svg", alt: "" }), h("span", "earwitness")), state.file && bar(view)),
     h(".banners",
-      ui.lost && notice("refusal", h("b", "The workbench has stopped. "), "The case is saved as you see it. Run ", h("code", "earwitness workbench"), " again, and open its new address."),
+      ui.lost && notice("refusal", h("b", "The workbench has stopped. "), "Every change until then is saved. Run ", h("code", "earwitness workbench"), " again, and open its new address."),
       refusalAt("frame")),
     h(".view", { key: shown, inert: ui.lost }, state.file && (state.case ? body(view) : unreadable())),
     ui.dialog?.(),

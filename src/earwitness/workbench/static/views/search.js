@@ -53,5 +53,5 @@ function lead({ rank, file, ranges, times, score, expected_false }) {
     h("td.quiet", times),
     h("td", score.toFixed(2)),
     h("td", expected_false),
-    h("td", listed ? h("span.quiet", "In the case") : button("Add to the case", () => addRecordings([file], { show: false }), { class: "small", "aria-label": `Add ${file} to the case` })));
+    h("td", listed ? h("span.quiet", "In the case") : button("Add to the case", () => addRecordings([file], { show: false }), { class: "small", "aria-label": `Add to the case: ${file}` })));
 }
