@@ -89,6 +89,9 @@ def test_a_case_from_dropped_files_to_a_report_that_the_case_file_repeats(visit,
     with page.context.expect_page() as report:
         page.get_by_role("link", name="Open the report").click()
     expect(report.value.locator("td.typed").first).to_have_text(MARKUP)
+    with page.expect_download() as copy:
+        page.get_by_role("link", name="Download a copy").click()
+    assert sha256(copy.value.path()) == sha256(folder / "case-report-2.html")
     assert (folder / "case-report.html").read_text() == "signed"
     assert sha256(folder / "case.toml") in (folder / "case-report-2.html").read_text()
     assert earwitness.run_case(folder / "case.toml").matrix.cells[0].log10_lr == log10_lr

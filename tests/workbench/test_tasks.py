@@ -10,14 +10,15 @@ def finished(tasks):
     return {slot: (task.status, task.result or task.problem) for slot, task in tasks.all().items()}
 
 
-def test_planned_work_waits_for_what_was_asked_and_starts_with_the_exhibit_in_view():
+def test_planned_work_waits_for_what_was_asked_unless_its_exhibit_is_in_view():
     tasks, order, gate = Tasks(lambda: None), [], threading.Event()
     tasks.start("asked", Plan("asked", lambda: gate.wait(20) and order.append("asked")))
-    tasks.plan({name: Plan(name, lambda name=name: order.append(name), exhibit=name) for name in "abc"})
     tasks.focus = "c"
+    tasks.plan({name: Plan(name, lambda name=name: order.append(name), exhibit=name) for name in "abc"})
+    assert tasks.all()["c"].ended.wait(20)
     gate.set()
     finished(tasks)
-    assert order == ["asked", "c", "a", "b"]
+    assert order == ["c", "asked", "a", "b"]
 
 
 def test_work_is_done_again_only_on_another_basis():

@@ -11,11 +11,12 @@ from earwitness.base.records import plain
 from earwitness.workbench import edits, upload
 from earwitness.workbench.cases import FIRST_CASE, case_files, example_case, new_case
 from earwitness.workbench.folder import Folder, OutsideError, free
+from earwitness.workbench.inputs import comparison_basis, state_of
 from earwitness.workbench.session import Session, Version
 from earwitness.workbench.sound.tracks import Tracks
 from earwitness.workbench.speech import Choice
 from earwitness.workbench.tasks import Task, Tasks
-from earwitness.workbench.work import Work, comparison_basis, state_of
+from earwitness.workbench.work import Work
 
 LONGEST_WAIT_S = 2  # for news; each answer also looks for files that another program has changed
 STOPPING_S = 3

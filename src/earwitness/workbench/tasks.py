@@ -22,6 +22,7 @@ class Plan:
     work: Callable[[], Any]
     basis: Hashable = None
     exhibit: str | None = None
+    quick: bool = False  # and so waits for no other
 
 
 @dataclass(eq=False)
@@ -46,8 +47,8 @@ class Task:
 class Tasks:
     """Each slot holds one task, and a new one cancels the old.
 
-    What the user asks for starts at once. What is merely `planned` runs one at a time, when nothing else does, and
-    that of the exhibit in `focus` goes first.
+    What the user asks for starts at once. What is merely `planned` runs one at a time, when nothing else does. That of
+    the exhibit in `focus` may also run beside one other task, so that ten hours do not hold up ten seconds.
     """
 
     def __init__(self, changed: Callable[[], None]) -> None:
@@ -74,7 +75,7 @@ class Tasks:
                 self.forget(slot)
             for slot, plan in plans.items():
                 if slot not in self._slots or self._slots[slot].plan.basis != plan.basis:
-                    self._put(slot, plan)
+                    (self.start if plan.quick else self._put)(slot, plan)
             self._planned = set(plans)
             self._go_on()
 
@@ -110,8 +111,12 @@ class Tasks:
 
     def _go_on(self) -> None:
         waiting = [task for task in self._slots.values() if task.status == "waiting"]
-        if waiting and not any(task.status == "running" for task in self._running):
-            self._launch(min(waiting, key=lambda task: task.plan.exhibit not in (None, self.focus)))
+        busy = [task.plan.exhibit for task in self._running if task.status == "running" and not task.plan.quick]
+        urgent = [task for task in waiting if self.focus and task.plan.exhibit == self.focus]
+        if urgent and len(busy) < 2 and self.focus not in busy:
+            self._launch(urgent[0])
+        elif waiting and not busy:
+            self._launch(waiting[0])
 
     def _launch(self, task: Task) -> None:
         task.status = "running"

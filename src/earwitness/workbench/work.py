@@ -5,27 +5,24 @@ import tomllib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 import earwitness
-from earwitness.base.cache import Cache, stamp
-from earwitness.base.errors import AudioError, EarwitnessError
+from earwitness.base.cache import Cache
+from earwitness.base.errors import EarwitnessError
 from earwitness.base.progress import track
 from earwitness.case.ahead import read_ahead
-from earwitness.case.contents import Contents, Listed
 from earwitness.case.file import CaseFile
 from earwitness.case.run import compare_case
 from earwitness.workbench import views
 from earwitness.workbench.edits import Editor, free_name, own_table
 from earwitness.workbench.folder import Folder, free
+from earwitness.workbench.inputs import comparison_basis, confined, engine_within, identity, state_of, unchanged
 from earwitness.workbench.session import Session, Version
 from earwitness.workbench.speech import NUMBERS, Choice
 from earwitness.workbench.tasks import Plan, Task
-
-CHANGED = "is not the file that was added to the case: its SHA-256 is now {}. Put the original back, or remove it"
 
 
 class Work:
@@ -41,20 +38,18 @@ class Work:
 
         def for_each(kind: str, title: str, work: Any, basis: Callable[[str], Hashable]) -> dict[str, Plan]:
             return {
-                f"{kind}:{name}": Plan(
-                    f"{title} {name}", partial(work, case, name), (_identity(own), basis(name)), name
-                )
+                f"{kind}:{name}": Plan(f"{title} {name}", partial(work, case, name), (identity(own), basis(name)), name)
                 for name, own in contents.exhibits.items()
             }
 
-        plans = for_each("voices", "Finding the voices in", self._voices, stated.get)
-        if case.speech.choices:
-            plans["ahead"] = Plan("Reading the speech", partial(self._ahead, case), comparison_basis(case), "")
-        plans |= for_each("trace", "Looking for edits in", self._trace, lambda _: mains)
+        plans = {"engines": Plan("Listing the engines", views.engines, quick=True)}
         if model:
-            plans["devices"] = Plan("Opening the enrolled devices", partial(self._devices, case), model)
-            plans |= for_each("device", "Identifying the device of", self._device, lambda _: model)
-        return plans | {"engines": Plan("Listing the engines", views.engines, exhibit="")}
+            plans["devices"] = Plan("Opening the enrolled devices", partial(self._devices, case), model, quick=True)
+        plans |= for_each("voices", "Finding the voices in", self._voices, stated.get)
+        if case.speech.choices:
+            plans["ahead"] = Plan("Preparing the comparison", partial(self._ahead, case), comparison_basis(case))
+        plans |= for_each("trace", "Looking for edits in", self._trace, lambda _: mains)
+        return plans | (for_each("device", "Identifying the device of", self._device, lambda _: model) if model else {})
 
     def add(self, files: Sequence[str]) -> Plan:
         """Hash some files, and list those that the case lacks."""
@@ -123,22 +118,24 @@ class Work:
         def chosen(choice: Choice) -> earwitness.Exhibit:
             if choice.unread:
                 raise EarwitnessError(f"{choice.unread}: its labels cannot be read")
-            whole = self._unchanged(contents.exhibits[choice.exhibit])
+            whole = unchanged(self._folder, self._cache, contents.exhibits[choice.exhibit])
             return replace(whole, times=choice.time, **{key: getattr(choice, key) for key in NUMBERS})
 
         def work() -> Any:
-            engine = self._engine(contents.engine)
+            engine = engine_within(self._folder, contents.engine)
             found = earwitness.search([*map(chosen, voice)], self._folder.tree(folder), engine=engine)
             return views.search(found, self._folder) | {"voice": title, "folder": folder}
 
         return Plan(f"Searching for {title}", work)
 
     def _voices(self, case: Version, name: str) -> Any:
-        exhibit = replace(self._unchanged(case.contents.exhibits[name]), voices=case.speech.voices.get(name))
+        exhibit = replace(
+            unchanged(self._folder, self._cache, case.contents.exhibits[name]), voices=case.speech.voices.get(name)
+        )
         return views.inspection(earwitness.inspect(exhibit))
 
     def _ahead(self, case: Version) -> None:
-        read_ahead(self._confined(case.contents), self._cache)
+        read_ahead(confined(self._folder, case.contents), self._cache)
 
     def _trace(self, case: Version, name: str) -> Any:
         return views.trace(self._alone(case, name, "mains").traces.results[0])
@@ -155,66 +152,19 @@ class Work:
 
     def _alone(self, case: Version, name: str, *keys: str) -> Any:
         """Run the case of one exhibit, which leaves in the cache what the whole case needs of it."""
-        self._unchanged(case.contents.exhibits[name])
+        unchanged(self._folder, self._cache, case.contents.exhibits[name])
         values = tomllib.loads(case.text)
         kept = {key: values[key] for key in ("format_version", "hashes", *keys) if key in values}
         draft = case.draft(tomlkit.dumps(kept | {"exhibits": {name: values["exhibits"][name]}}))
-        self._confined(draft.contents())
+        confined(self._folder, draft.contents())
         draft.seal(cache=self._cache)
         return earwitness.run_case(draft, cache=self._cache)
 
     def _sealed(self, case: Version) -> CaseFile:
         """Record the hashes that are missing. They are worked out on a copy, so that no edit waits for them."""
-        self._confined(case.contents)
+        confined(self._folder, case.contents)
         (draft := case.draft()).seal(cache=self._cache)
         if draft.text == case.text:
             return draft
         saved = self._session.change(None, lambda now: now.text == case.text and now.seal(cache=self._cache))
         return saved.draft() if saved.text == draft.text else draft
-
-    def _confined(self, contents: Contents) -> Contents:
-        for path in contents.inputs:
-            self._folder.tree(path)
-        self._engine(contents.engine)
-        return contents
-
-    def _engine(self, choice: str | Path | None) -> str | Path | None:
-        """A name that is no engine's would be opened as a file of the working directory."""
-        if isinstance(choice, Path):
-            return self._folder.path(choice)
-        if choice is not None and Path(choice).is_file() and choice not in views.engines():
-            raise EarwitnessError(f"{choice}: is no engine at hand; choose another")
-        return choice
-
-    def _unchanged(self, listed: Listed) -> earwitness.Exhibit:
-        path = self._folder.path(listed.path)
-        if not path.is_file():
-            raise AudioError(listed.file, "is missing. Put it back, or remove it from the case")
-        if listed.sha256 and (now := self._cache.sha256(path)) != listed.sha256:
-            raise AudioError(listed.file, CHANGED.format(now))
-        return listed.whole
-
-
-def comparison_basis(case: Version) -> Hashable:
-    """Return all that a comparison's numbers depend on, so that none is shown for a case that has changed since."""
-    from earwitness.speaker.engines.engine import default_engine
-
-    contents, speech = case.contents, case.speech
-    sides = repr((speech.known, speech.questioned, [each.setting for each in (*contents.known, *contents.questioned)]))
-    files = tuple(_identity(contents.exhibits[each.exhibit]) for each in speech.choices)
-    return (
-        sides,
-        files,
-        contents.engine or default_engine(),
-        state_of(contents.population),
-        tuple(contents.where.items()),
-    )
-
-
-def state_of(path: Path | None) -> Hashable:
-    """Return a key that stays equal while a file is untouched, or stays missing."""
-    return path and (stamp(path) if path.exists() else path)
-
-
-def _identity(listed: Listed) -> Hashable:
-    return state_of(listed.path), listed.whole.format

@@ -5,13 +5,17 @@ export function clock(seconds, decimals = 1) {
   const rounded = Number(seconds.toFixed(decimals));
   const minutes = Math.floor(rounded / 60);
   const rest = (rounded - 60 * minutes).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
-  return minutes < 60 ? `${minutes}:${rest}` : `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
+  return minutes < 60
+    ? `${minutes}:${rest}`
+    : `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
 }
 
 /** Read 65.5, 65,5 or 1:05.5. Anything else is NaN. */
 export function readClock(text) {
   const typed = text.trim().replace(",", ".");
-  return /^(\d+:){0,2}\d+(\.\d*)?$/.test(typed) ? typed.split(":").reduce((sum, part) => 60 * sum + Number(part), 0) : NaN;
+  return /^(\d+:){0,2}\d+(\.\d*)?$/.test(typed)
+    ? typed.split(":").reduce((sum, part) => 60 * sum + Number(part), 0)
+    : NaN;
 }
 
 export const span = (start, end) => (start === end ? clock(start) : `${clock(start)}–${clock(end)}`);

@@ -7,7 +7,10 @@ export const total = (ranges) => ranges.reduce((sum, [start, end]) => sum + end 
 export const overlaps = (ranges, [start, end]) => ranges.some(([low, high]) => low < end && high > start);
 
 export function without(ranges, [start, end]) {
-  const parts = ranges.flatMap(([low, high]) => [[low, Math.min(high, start)], [Math.max(low, end), high]]);
+  const parts = ranges.flatMap(([low, high]) => [
+    [low, Math.min(high, start)],
+    [Math.max(low, end), high],
+  ]);
   return parts.filter(([low, high]) => high - low >= SHORTEST_S);
 }
 

@@ -63,13 +63,16 @@ export async function attempt(place, work) {
 
 /** Send a command once those before it are done. `values` may be a function of the state that they leave. */
 export function command(place, name, values = {}) {
-  const sent = commands.then(() => attempt(place, async () => {
-    const undone = state[name];
-    await adopt((await call(`api/${name}`, values.call ? values() : values)).state);
-    if (undone && ["undo", "redo"].includes(name)) announce(`${name === "undo" ? "Undid" : "Redid"} ${undone}.`);
-  }));
-  change(ui, { saving: ui.saving + 1 });
-  commands = sent.catch(() => {}).then(() => change(ui, { saving: ui.saving - 1 }));
+  const sent = commands.then(() =>
+    attempt(place, async () => {
+      const undone = state[name];
+      await adopt((await call(`api/${name}`, values.call ? values() : values)).state);
+      if (undone && ["undo", "redo"].includes(name)) announce(`${name === "undo" ? "Undid" : "Redid"} ${undone}.`);
+    }),
+  );
+  const saves = Number(["edit", "undo", "redo"].includes(name));
+  change(ui, { saving: ui.saving + saves });
+  commands = sent.catch(() => {}).then(() => change(ui, { saving: ui.saving - saves }));
   return sent;
 }
 

@@ -25,14 +25,20 @@ export function uploadRecordings(files) {
 export async function uploadFolder(files) {
   const shown = files.filter((file) => !/\/\./.test(file.webkitRelativePath));
   const top = await ask("place", { name: files[0].webkitRelativePath.split("/")[0] });
-  const { stored, refusals } = await copy(shown, (file) => [top, ...file.webkitRelativePath.split("/").slice(1, -1)].join("/"));
+  const { stored, refusals } = await copy(shown, (file) =>
+    [top, ...file.webkitRelativePath.split("/").slice(1, -1)].join("/"),
+  );
   if (refusals.length) throw new Refusal(refusals[0]);
   return stored.length === shown.length ? top : null;
 }
 
 /** Open the system's dialog for files, or for one folder. */
 export function chooseFiles(chosen, { folder = false } = {}) {
-  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, webkitdirectory: folder });
+  const input = Object.assign(document.createElement("input"), {
+    type: "file",
+    multiple: true,
+    webkitdirectory: folder,
+  });
   input.onchange = () => input.files.length && chosen([...input.files]);
   input.click();
 }
@@ -50,7 +56,9 @@ export function acceptDrops() {
     event.preventDefault();
     change(ui, { dropping: false });
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-    const dropped = items.map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile()));
+    const dropped = items.map((item) =>
+      item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile(),
+    );
     uploadRecordings((await Promise.all(dropped)).flat());
   });
 }
@@ -58,7 +66,7 @@ export function acceptDrops() {
 async function filesIn(entry) {
   if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
   const [reader, files] = [entry.createReader(), []];
-  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length;) {
     for (const each of some) if (!each.name.startsWith(".")) files.push(...(await filesIn(each)));
   }
   return files;
@@ -82,7 +90,9 @@ async function copy(files, folderOf) {
 
 function send(file, into, upload) {
   if (file.size > state.most_upload_bytes) {
-    return { refusal: `${file.name}: is over ${size(state.most_upload_bytes)}; put it in the folder yourself, and pick it there` };
+    return {
+      refusal: `${file.name}: is over ${size(state.most_upload_bytes)}; put it in the folder yourself, and pick it there`,
+    };
   }
   const [request, before] = [new XMLHttpRequest(), upload.done];
   upload.cancel = () => {
@@ -93,7 +103,8 @@ function send(file, into, upload) {
   request.responseType = "json";
   request.upload.onprogress = ({ loaded }) => change(upload, { done: before + loaded });
   return new Promise((resolve) => {
-    request.onloadend = () => resolve(request.response ?? (upload.cancelled ? {} : { refusal: `${file.name}: was not copied. ${STOPPED}` }));
+    request.onloadend = () =>
+      resolve(request.response ?? (upload.cancelled ? {} : { refusal: `${file.name}: was not copied. ${STOPPED}` }));
     request.send(file);
   });
 }

@@ -2,8 +2,19 @@
 import { clock } from "../lib/format.js";
 import { display } from "./scope.js";
 
-const STOPS = [[13, 17, 23], [32, 28, 74], [98, 32, 122], [176, 54, 112], [236, 104, 84], [252, 182, 116], [253, 246, 200]];
-const STEPS_S = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
+const STOPS = [
+  [13, 17, 23],
+  [32, 28, 74],
+  [98, 32, 122],
+  [176, 54, 112],
+  [236, 104, 84],
+  [252, 182, 116],
+  [253, 246, 200],
+];
+const STEPS_S = [
+  0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200,
+  14400,
+];
 const TICK_PX = 84;
 const HEADROOM_DB = 3; // a single frame is louder than the loudest half second
 const [WAVE, RULE, LABEL] = ["#8fb8e8", "#3a4554", "#aeb9c8"];
@@ -31,7 +42,8 @@ export function paintRuler(canvas, scope) {
     const [left, text] = [Math.round(x(index * step)), clock(index * step, Math.max(0, Math.ceil(-Math.log10(step))))];
     context.fillStyle = RULE;
     context.fillRect(left, 5, 1, height);
-    for (let fifth = 1; fifth < 5; fifth++) context.fillRect(Math.round(x((index + fifth / 5) * step)), height - 3, 1, 3);
+    for (let fifth = 1; fifth < 5; fifth++)
+      context.fillRect(Math.round(x((index + fifth / 5) * step)), height - 3, 1, 3);
     context.fillStyle = LABEL;
     if (left >= 0 && left + 4 + context.measureText(text).width < width) context.fillText(text, left + 4, 14);
   }
@@ -50,8 +62,10 @@ export function paintWaveform(canvas, scope, { whole = false } = {}) {
     const [left, step] = [x(start_s), (x(end_s) - x(start_s)) / columns];
     context.clearRect(left, 0, step * columns, height);
     context.beginPath();
-    for (let column = 0; column < columns; column++) context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column + 1]);
-    for (let column = columns - 1; column >= 0; column--) context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column]);
+    for (let column = 0; column < columns; column++)
+      context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column + 1]);
+    for (let column = columns - 1; column >= 0; column--)
+      context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column]);
     Object.assign(context, { fillStyle: whole ? "#5f7898" : WAVE, lineWidth: 0.8, lineJoin: "round" });
     context.strokeStyle = context.fillStyle;
     context.fill();
@@ -81,7 +95,8 @@ function coloured(picture, loudest) {
   const image = new ImageData(columns, bins);
   const pixels = new Uint32Array(image.data.buffer);
   for (let bin = 0; bin < bins; bin++) {
-    for (let column = 0, row = (bins - 1 - bin) * columns; column < columns; column++) pixels[row + column] = colours[levels[column * bins + bin]];
+    for (let column = 0, row = (bins - 1 - bin) * columns; column < columns; column++)
+      pixels[row + column] = colours[levels[column * bins + bin]];
   }
   const canvas = Object.assign(document.createElement("canvas"), { width: columns, height: bins });
   canvas.getContext("2d").putImageData(image, 0, 0);
@@ -99,7 +114,10 @@ function colour(share) {
 /** Draw time ranges as bars in the canvas's own text colour, over `lesser` ones as lines. */
 export function paintRanges(canvas, scope, ranges, lesser = []) {
   const { context, width, height, x } = surface(canvas, scope.view);
-  for (const [own, colour, margin] of [[lesser, LABEL, height / 2 - 1], [ranges, getComputedStyle(canvas).color, 6]]) {
+  for (const [own, colour, margin] of [
+    [lesser, LABEL, height / 2 - 1],
+    [ranges, getComputedStyle(canvas).color, 6],
+  ]) {
     context.fillStyle = colour;
     for (const [start, end] of own) {
       const [left, right] = [Math.max(x(start), -4), Math.min(x(end), width + 4)];

@@ -53,7 +53,7 @@ export function setGain(gainDb) {
 }
 
 async function playRange(playing, source, [first, end]) {
-  for (let start = first; end - start > 0.001; ) {
+  for (let start = first; end - start > 0.001;) {
     const end_s = Math.min(end, start + (playing.waiting ? FIRST_PIECE_S : PIECE_S));
     const { about, bytes } = await call("sound", { ...source, start_s: start, end_s, enhanced: playing.enhanced });
     if (!bytes.byteLength || player.playing !== playing) break;
@@ -97,7 +97,8 @@ function toBuffer({ rate, channels }, samples, fadesIn, fadesOut) {
 function schedule(playing, source, start, buffer, gap) {
   const { context } = playing.output;
   const node = new AudioBufferSourceNode(context, { buffer });
-  const at = Math.round(Math.max(playing.next + gap, context.currentTime + LEAD_S) * buffer.sampleRate) / buffer.sampleRate;
+  const at =
+    Math.round(Math.max(playing.next + gap, context.currentTime + LEAD_S) * buffer.sampleRate) / buffer.sampleRate;
   node.connect(playing.output);
   node.start(at);
   const unheard = playing.pieces.filter((piece) => piece.at + piece.node.buffer.duration + GAP_S > context.currentTime);

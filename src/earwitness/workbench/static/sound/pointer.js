@@ -29,10 +29,14 @@ function drag(event, moved, ended) {
   const listening = new AbortController();
   let isDrag = false;
   element.setPointerCapture(event.pointerId);
-  element.addEventListener("pointermove", (now) => {
-    isDrag ||= Math.abs(now.clientX - event.clientX) >= DRAG_PX;
-    if (isDrag) moved(now, element);
-  }, listening);
+  element.addEventListener(
+    "pointermove",
+    (now) => {
+      isDrag ||= Math.abs(now.clientX - event.clientX) >= DRAG_PX;
+      if (isDrag) moved(now, element);
+    },
+    listening,
+  );
   element.addEventListener("pointerup", () => ended?.(isDrag), listening);
   element.addEventListener("lostpointercapture", () => listening.abort(), listening);
 }
@@ -46,14 +50,19 @@ export function timelinePointer(scope, lane = null) {
       const anchor = range ? farEnd(range, time) : event.shiftKey ? scope.anchor : time;
       const turn = lane?.ranges.find(([start, end]) => start <= time && time <= end) ?? (lane && range);
       if (lane) change(scope, { lane: lane.id });
-      drag(event, (now, element) => {
-        scope.select(anchor, timeAt(scope, now, element));
-        if (!scope.shows(scope.cursor)) scope.show(scope.view[0] + Math.sign(scope.share(scope.cursor)) * SCROLL * scope.length, scope.length);
-      }, (isDrag) => {
-        if (isDrag) return lane && range && scope.selection && move(lane, range, scope.selection);
-        if (event.shiftKey) return scope.select(anchor, time);
-        return turn ? scope.select(turn[1], turn[0]) : seek(scope, time);
-      });
+      drag(
+        event,
+        (now, element) => {
+          scope.select(anchor, timeAt(scope, now, element));
+          if (!scope.shows(scope.cursor))
+            scope.show(scope.view[0] + Math.sign(scope.share(scope.cursor)) * SCROLL * scope.length, scope.length);
+        },
+        (isDrag) => {
+          if (isDrag) return lane && range && scope.selection && move(lane, range, scope.selection);
+          if (event.shiftKey) return scope.select(anchor, time);
+          return turn ? scope.select(turn[1], turn[0]) : seek(scope, time);
+        },
+      );
     },
     onpointermove(event) {
       if (!event.buttons) event.currentTarget.style.cursor = gripped(scope, event, lane) ? "ew-resize" : "";
@@ -62,7 +71,10 @@ export function timelinePointer(scope, lane = null) {
       event.preventDefault();
       const unit = event.deltaMode ? LINE_PX : 1;
       if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-        scope.show(scope.view[0] + ((event.deltaX || event.deltaY) * unit * scope.length) / event.currentTarget.clientWidth, scope.length);
+        scope.show(
+          scope.view[0] + ((event.deltaX || event.deltaY) * unit * scope.length) / event.currentTarget.clientWidth,
+          scope.length,
+        );
       } else scope.zoom(Math.exp(clamp(-event.deltaY * unit * ZOOM_PER_PX, -0.7, 0.7)), timeAt(scope, event));
     },
   };

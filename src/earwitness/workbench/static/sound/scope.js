@@ -73,7 +73,10 @@ export class Scope {
   /** Select from an anchor to the cursor. With one time, only place the cursor. */
   select(anchor, cursor = anchor) {
     const times = [anchor, cursor].map((time) => Math.round(1000 * this.within(time)) / 1000);
-    change(this, { cursor: times[1], selection: times[0] === times[1] ? null : [Math.min(...times), Math.max(...times)] });
+    change(this, {
+      cursor: times[1],
+      selection: times[0] === times[1] ? null : [Math.min(...times), Math.max(...times)],
+    });
   }
 
   /** The end of the selection at which the cursor is not. */
@@ -86,7 +89,7 @@ export class Scope {
     if (this.asking || !this.columns) return;
     this.asking = true;
     try {
-      for (let wanted; (wanted = this.wanted()); ) await this.fetch(wanted);
+      for (let wanted; (wanted = this.wanted());) await this.fetch(wanted);
     } catch (error) {
       change(this, { problem: refused(error) });
     }
@@ -96,9 +99,17 @@ export class Scope {
   }
 
   wanted() {
-    const request = (view) => ({ ...this.source, start_s: view?.[0] ?? 0, end_s: view?.[1] ?? null, columns: this.columns, wide: display.wide });
-    const serves = (picture, asked) => picture?.key === JSON.stringify(asked) && picture.complete
-      && (picture.final || performance.now() - picture.time < REFRESH_MS - 20);
+    const request = (view) => ({
+      ...this.source,
+      start_s: view?.[0] ?? 0,
+      end_s: view?.[1] ?? null,
+      columns: this.columns,
+      wide: display.wide,
+    });
+    const serves = (picture, asked) =>
+      picture?.key === JSON.stringify(asked) &&
+      picture.complete &&
+      (picture.final || performance.now() - picture.time < REFRESH_MS - 20);
     if (this.problem) return null;
     if (!serves(this.picture, request(this.zoomed))) return request(this.zoomed);
     return serves(this.overview, request(null)) ? null : request(null);

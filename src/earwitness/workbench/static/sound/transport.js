@@ -40,7 +40,9 @@ export function playLane(scope, lane) {
 /** Play a finding with what surrounds it and, for a copy, its other occurrence. */
 export function playFinding(scope, id, { start_s, end_s, other_s }) {
   const margin = other_s == null ? CONTEXT_S : 0;
-  const ranges = [start_s, other_s].filter((time) => time != null).map((time) => [Math.max(time - margin, 0), time + end_s - start_s + margin]);
+  const ranges = [start_s, other_s]
+    .filter((time) => time != null)
+    .map((time) => [Math.max(time - margin, 0), time + end_s - start_s + margin]);
   toggle(id, [{ source: scope.source, ranges }], { ...options(scope), onStop: null });
 }
 
@@ -50,6 +52,9 @@ export function toggleEnhanced(scope) {
   change(display, { enhanced: !display.enhanced });
   if (!playing || !isHeard(scope)) return;
   const [{ source, ranges }, time] = [playing.parts[0], at?.time ?? playing.parts[0].ranges[0][0]];
-  const current = Math.max(ranges.findIndex(([start, end]) => start <= time + 0.001 && time <= end + 0.001), 0);
+  const current = Math.max(
+    ranges.findIndex(([start, end]) => start <= time + 0.001 && time <= end + 0.001),
+    0,
+  );
   play(playing.id, [{ source, ranges: [[time, ranges[current][1]], ...ranges.slice(current + 1)] }], options(scope));
 }

@@ -6,13 +6,16 @@ import { result, state } from "../lib/store.js";
 const KEYS = ["exhibit", "track", "channel", "voice", "voices", "time", "unread"];
 const COLOURS = 6;
 
-export const same = (one, other) => KEYS.every((key) => JSON.stringify(one[key] ?? null) === JSON.stringify(other[key] ?? null));
+export const same = (one, other) =>
+  KEYS.every((key) => JSON.stringify(one[key] ?? null) === JSON.stringify(other[key] ?? null));
 export const exhibitNamed = (name) => state.case.exhibits.find((each) => each.name === name);
 export const wholeOf = (exhibit) => ({ exhibit: exhibit.name, voices: exhibit.voices });
 
 /** List all speech that has a role, as `{ role, name, choice }`. */
 export function entries() {
-  const known = state.case.known.flatMap(({ name, choices }) => choices.map((choice) => ({ role: "known", name, choice })));
+  const known = state.case.known.flatMap(({ name, choices }) =>
+    choices.map((choice) => ({ role: "known", name, choice })),
+  );
   return [...known, ...state.case.questioned.map((each) => ({ role: "questioned", ...each }))];
 }
 
@@ -31,22 +34,48 @@ export function lanesOf(exhibit) {
     const title = `${name} at ${clock(choice.time[0][0])}`;
     lanes.push({ ...labelLane({ name: title, choice }), stored: null }); // times that were typed into the case file
   }
-  const whole = voices.length > 1 && used.find(({ role, choice }) => role === "questioned" && same(choice, wholeOf(exhibit)));
+  const whole =
+    voices.length > 1 && used.find(({ role, choice }) => role === "questioned" && same(choice, wholeOf(exhibit)));
   return lanes.map((lane, place) => {
     const own = lane.ranges.length ? used.find(({ choice }) => same(choice, lane.choice)) : null;
-    return { ...lane, exhibit, key: place + 1, colour: `colour-${(place % COLOURS) + 1}`, entry: own ?? (lane.voice && whole) ?? null };
+    return {
+      ...lane,
+      exhibit,
+      key: place + 1,
+      colour: `colour-${(place % COLOURS) + 1}`,
+      entry: own ?? (lane.voice && whole) ?? null,
+    };
   });
 }
 
 function voiceLane(exhibit, found, voice, used) {
   const numbered = { ...wholeOf(exhibit), voice: voice.number };
-  const choice = found.voices.length > 1 || used.some((each) => same(each.choice, numbered)) ? numbered : wholeOf(exhibit);
+  const choice =
+    found.voices.length > 1 || used.some((each) => same(each.choice, numbered)) ? numbered : wholeOf(exhibit);
   const { number, ranges, channel } = voice;
-  return { id: `voice:${number}`, name: `Voice ${number}`, number, voice, ranges, channel, track: found.tracks > 1 ? voice.track : null, choice };
+  return {
+    id: `voice:${number}`,
+    name: `Voice ${number}`,
+    number,
+    voice,
+    ranges,
+    channel,
+    track: found.tracks > 1 ? voice.track : null,
+    choice,
+  };
 }
 
 function labelLane({ name, choice, corrects }) {
-  return { id: `label:${name}`, name, stored: name, number: corrects, ranges: choice.time ?? [], track: choice.track, channel: choice.channel, choice };
+  return {
+    id: `label:${name}`,
+    name,
+    stored: name,
+    number: corrects,
+    ranges: choice.time ?? [],
+    track: choice.track,
+    channel: choice.channel,
+    choice,
+  };
 }
 
 /** Say which speech a choice is, and give what a player needs to play it. */
@@ -56,19 +85,27 @@ export function speechOf(choice) {
   const lane = lanes.find((each) => each.ranges.length && same(each.choice, choice));
   if (lane) return { exhibit, lane, title: lanes.length > 1 ? lane.name : "", part: partOf(lane) };
   const keys = ["track", "channel", "voice"].filter((key) => choice[key]).map((key) => `${key} ${choice[key]}`);
-  const title = [...keys, choice.time && "chosen times", choice.unread && `labels in ${choice.unread}`].filter(Boolean).join(", ");
+  const title = [...keys, choice.time && "chosen times", choice.unread && `labels in ${choice.unread}`]
+    .filter(Boolean)
+    .join(", ");
   const part = !choice.voice && !choice.unread && partOf({ exhibit, ...choice, ranges: choice.time ?? [[0, 1e6]] });
   return { exhibit, title: title || (lanes.length > 1 ? "all voices" : ""), part };
 }
 
 export function partOf({ exhibit, track, channel, ranges }) {
-  return { source: { file: exhibit.file, format: exhibit.format, track: track ?? 1, channel: channel ?? null }, ranges };
+  return {
+    source: { file: exhibit.file, format: exhibit.format, track: track ?? 1, channel: channel ?? null },
+    ranges,
+  };
 }
 
 /** List every lane of the case that holds speech, with a title that tells it from the others. */
 export function allLanes() {
   return state.case.exhibits.flatMap((exhibit) => {
     const lanes = lanesOf(exhibit).filter(({ ranges }) => ranges.length);
-    return lanes.map((lane) => ({ ...lane, title: lanes.length > 1 ? `${exhibit.name} · ${lane.name}` : exhibit.name }));
+    return lanes.map((lane) => ({
+      ...lane,
+      title: lanes.length > 1 ? `${exhibit.name} · ${lane.name}` : exhibit.name,
+    }));
   });
 }

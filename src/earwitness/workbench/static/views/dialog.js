@@ -23,10 +23,22 @@ export function dialog({ title, submit, action, wide, disabled, aside }, ...cont
   };
   const own = ui.dialog;
   const onclose = () => ui.dialog === own && change(ui, { dialog: null });
-  return h("dialog", { key: own, class: wide && "wide", "aria-labelledby": "dialog-title", after, onclose },
-    h("form", { onsubmit },
+  return h(
+    "dialog",
+    { key: own, class: wide && "wide", "aria-labelledby": "dialog-title", after, onclose },
+    h(
+      "form",
+      { onsubmit },
       h("header", h("h2", { id: "dialog-title" }, title), iconButton("close", "Close", closeDialog)),
       h(".dialog-body", content),
       refusalAt("dialog"),
-      action && h("footer", h(".row.grow", aside), button("Cancel", closeDialog), h("button.primary", { type: "submit", disabled }, action))));
+      action &&
+        h(
+          "footer",
+          h(".row.grow", aside),
+          button("Cancel", closeDialog),
+          h("button.primary", { type: "submit", disabled }, action),
+        ),
+    ),
+  );
 }

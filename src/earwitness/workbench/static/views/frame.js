@@ -27,10 +27,23 @@ export function frame() {
   if (shown !== `${state.file}/${view}`) stop();
   shown = `${state.file}/${view}`;
   return [
-    h("header.bar", h(".brand", h("img", { src: "icon.svg", alt: "" }), h("span", "earwitness")), state.file && bar(view)),
-    h(".banners",
-      ui.lost && notice("refusal", h("b", "The workbench has stopped. "), "Every change until then is saved. Run ", h("code", "earwitness workbench"), " again, and open its new address."),
-      refusalAt("frame")),
+    h(
+      "header.bar",
+      h(".brand", h("img", { src: "icon.svg", alt: "" }), h("span", "earwitness")),
+      state.file && bar(view),
+    ),
+    h(
+      ".banners",
+      ui.lost &&
+        notice(
+          "refusal",
+          h("b", "The workbench has stopped. "),
+          "Every change until then is saved. Run ",
+          h("code", "earwitness workbench"),
+          " again, and open its new address.",
+        ),
+      refusalAt("frame"),
+    ),
     h(".view", { key: shown, inert: ui.lost }, state.file && (state.case ? body(view) : unreadable())),
     ui.dialog?.(),
     ui.dropping && h(".dropping", h("p", "Drop to add to the case")),
@@ -39,19 +52,44 @@ export function frame() {
 
 const body = (view) => (view === "recordings" && !state.case.exhibits.length ? welcome() : VIEWS.get(view)[1]());
 
-const unreadable = () => h("main.welcome", h(".sheet", h("h1", "This case cannot be opened"),
-  notice("refusal", h("p", sentence(state.problem)), h("p.advice", "The file has been left as it is. Correct it in a text editor, and it opens here by itself.")),
-  h(".row", button("Open another case…", showCases))));
+const unreadable = () =>
+  h(
+    "main.welcome",
+    h(
+      ".sheet",
+      h("h1", "This case cannot be opened"),
+      notice(
+        "refusal",
+        h("p", sentence(state.problem)),
+        h("p.advice", "The file has been left as it is. Correct it in a text editor, and it opens here by itself."),
+      ),
+      h(".row", button("Open another case…", showCases)),
+    ),
+  );
 
 function bar(view) {
-  const tab = ([name, [title, , slot]]) => button([title, state.tasks[slot]?.status === "running" && h("span.spinner", { role: "img", "aria-label": "working" })],
-    () => go(name), { class: "tab", "aria-current": name === view ? "page" : null, disabled: !state.case });
-  const history = (name, title) => iconButton(name, state[name] ? `${title} ${state[name]}` : title, () => command("frame", name), { disabled: !state[name] });
+  const tab = ([name, [title, , slot]]) =>
+    button(
+      [title, state.tasks[slot]?.status === "running" && h("span.spinner", { role: "img", "aria-label": "working" })],
+      () => go(name),
+      { class: "tab", "aria-current": name === view ? "page" : null, disabled: !state.case },
+    );
+  const history = (name, title) =>
+    iconButton(name, state[name] ? `${title} ${state[name]}` : title, () => command("frame", name), {
+      disabled: !state[name],
+    });
   const title = state.case?.case || (state.saved ? state.file : "New case");
   return [
-    button([h("span.name", title), icon("down")], showCases, { class: "case", title: "Open or start another case", "aria-label": `Case: ${title}. Open or start another` }),
+    button([h("span.name", title), icon("down")], showCases, {
+      class: "case",
+      title: "Open or start another case",
+      "aria-label": `Case: ${title}. Open or start another`,
+    }),
     h("nav", { "aria-label": "Views" }, [...VIEWS].map(tab)),
-    h("span.saved", state.saved && state.case && [icon("check"), h("span.name", ui.saving ? "Saving…" : `Saved in ${state.file}`)]),
+    h(
+      "span.saved",
+      state.saved && state.case && [icon("check"), h("span.name", ui.saving ? "Saving…" : `Saved in ${state.file}`)],
+    ),
     history("undo", "Undo"),
     history("redo", "Redo"),
     iconButton("help", "Keyboard and mouse", showHelp),

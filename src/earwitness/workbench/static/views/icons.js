@@ -22,4 +22,5 @@ const PATHS = {
   pencil: "M3 13l.7-3L11 2.7 13.3 5 6 12.3z",
 };
 
-export const icon = (name) => h(`svg.icon.${name}`, { viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: PATHS[name] }));
+export const icon = (name) =>
+  h(`svg.icon.${name}`, { viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: PATHS[name] }));

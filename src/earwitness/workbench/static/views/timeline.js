@@ -12,8 +12,17 @@ import { playButton } from "./parts.js";
 
 const LABEL = "Timeline. Space plays, arrows move and select, and the question mark lists all keys";
 
-const row = (kind, gutter, paint, props = {}) => h(`.strip.${kind}`, { class: props.class }, h(".gutter", gutter), h(".plot", props.pointer ?? {}, h("canvas", { "aria-hidden": true, after: paint }), props.over));
-const between = (start, end) => ({ left: `${100 * clamp(start, -1, 2)}%`, width: `${100 * (clamp(end, -1, 2) - clamp(start, -1, 2))}%` });
+const row = (kind, gutter, paint, props = {}) =>
+  h(
+    `.strip.${kind}`,
+    { class: props.class },
+    h(".gutter", gutter),
+    h(".plot", props.pointer ?? {}, h("canvas", { "aria-hidden": true, after: paint }), props.over),
+  );
+const between = (start, end) => ({
+  left: `${100 * clamp(start, -1, 2)}%`,
+  width: `${100 * (clamp(end, -1, 2) - clamp(start, -1, 2))}%`,
+});
 
 export function timeline({ scope, lanes, lane: chosen }) {
   const after = (element) => {
@@ -28,25 +37,57 @@ export function timeline({ scope, lanes, lane: chosen }) {
   const findings = timedFindings(scope.exhibit);
   const signs = (edit) => findings.filter(({ finding }) => finding.edit === edit).map(({ range }) => range);
   const damage = result(`voices:${scope.exhibit.name}`)?.damage.map(({ start_s, end_s }) => [start_s, end_s]) ?? [];
-  return h(".timeline", props,
-    row("overview", "Whole", (canvas) => paintWaveform(canvas, scope, { whole: true }), { pointer: overviewPointer(scope), over: window }),
-    h(".rows",
+  return h(
+    ".timeline",
+    props,
+    row("overview", "Whole", (canvas) => paintWaveform(canvas, scope, { whole: true }), {
+      pointer: overviewPointer(scope),
+      over: window,
+    }),
+    h(
+      ".rows",
       row("ruler", "", (canvas) => paintRuler(canvas, scope), { pointer }),
-      row("waveform", ["Waveform", h("span.axis.top", `${(20 * Math.log10(peakOf(scope))).toFixed(0).replace("-", "−")} dB`)], (canvas) => paintWaveform(canvas, scope), { pointer }),
-      row("spectrogram", frequencies(ceilingOf(scope)), (canvas) => paintSpectrogram(canvas, scope), { pointer: withReadout(scope, pointer), over: [h("span.readout", { "aria-hidden": true }), reading(scope)] }),
-      h("div", lanes.map((lane) => laneRow(scope, lane, lane === chosen))),
-      findings.length > 0 && row("lane.findings", h("span.name", "Findings"), (canvas) => paintRanges(canvas, scope, signs(true), signs(false)), { pointer: findingsPointer(scope, findings) }),
-      damage.length > 0 && row("lane.damage", h("span.name", "Damage"), (canvas) => paintRanges(canvas, scope, damage), { pointer }),
-      h(".marks",
+      row(
+        "waveform",
+        ["Waveform", h("span.axis.top", `${(20 * Math.log10(peakOf(scope))).toFixed(0).replace("-", "−")} dB`)],
+        (canvas) => paintWaveform(canvas, scope),
+        { pointer },
+      ),
+      row("spectrogram", frequencies(ceilingOf(scope)), (canvas) => paintSpectrogram(canvas, scope), {
+        pointer: withReadout(scope, pointer),
+        over: [h("span.readout", { "aria-hidden": true }), reading(scope)],
+      }),
+      h(
+        "div",
+        lanes.map((lane) => laneRow(scope, lane, lane === chosen)),
+      ),
+      findings.length > 0 &&
+        row(
+          "lane.findings",
+          h("span.name", "Findings"),
+          (canvas) => paintRanges(canvas, scope, signs(true), signs(false)),
+          { pointer: findingsPointer(scope, findings) },
+        ),
+      damage.length > 0 &&
+        row("lane.damage", h("span.name", "Damage"), (canvas) => paintRanges(canvas, scope, damage), { pointer }),
+      h(
+        ".marks",
         scope.selection && h(".selected", { style: between(...scope.selection.map((time) => scope.share(time))) }),
         h(".cursor", { style: between(scope.share(scope.cursor), scope.share(scope.cursor)) }),
-        h(".playhead"))));
+        h(".playhead"),
+      ),
+    ),
+  );
 }
 
 function frequencies(ceiling) {
   const step = [500, 1000, 2000, 4000].find((each) => ceiling / each <= 8);
   const ticks = Array.from({ length: Math.floor(ceiling / step - 0.4) }, (_, index) => (index + 1) * step);
-  return ["Spectrogram", h("span.axis.top", "kHz"), ticks.map((hertz) => h("span.axis.tick", { style: { bottom: `${(100 * hertz) / ceiling}%` } }, hertz / 1000))];
+  return [
+    "Spectrogram",
+    h("span.axis.top", "kHz"),
+    ticks.map((hertz) => h("span.axis.tick", { style: { bottom: `${(100 * hertz) / ceiling}%` } }, hertz / 1000)),
+  ];
 }
 
 /** Also show the time, frequency and level under the pointer. */
@@ -57,7 +98,13 @@ const withReadout = (scope, pointer) => ({
     const [time, plot, { picture }] = [timeAt(scope, event), event.currentTarget, scope];
     const hertz = ceilingOf(scope) * clamp(1 - event.offsetY / plot.clientHeight, 0, 1);
     const level = picture && levelAt(picture, time, hertz);
-    plot.querySelector(".readout").dataset.text = [clock(scope.within(time), 2), `${Math.round(hertz)} Hz`, level && `${level.toFixed(0)} dBFS`].filter(Boolean).join(" · ");
+    plot.querySelector(".readout").dataset.text = [
+      clock(scope.within(time), 2),
+      `${Math.round(hertz)} Hz`,
+      level && `${level.toFixed(0)} dBFS`,
+    ]
+      .filter(Boolean)
+      .join(" · ");
   },
 });
 
@@ -68,16 +115,30 @@ function levelAt({ levels, columns, start_s, end_s, rate, codes_per_db, floor_db
 
 function reading({ about, view }) {
   const preview = view[1] > about.read_s && `. After ${clock(about.read_s, 0)} this is a preview`;
-  return !about.finished && h("span.reading", h("span.spinner"), "Reading the file", about.read_s < about.duration_s && [`: ${percent(about.read_s / about.duration_s)}`, preview]);
+  return (
+    !about.finished &&
+    h(
+      "span.reading",
+      h("span.spinner"),
+      "Reading the file",
+      about.read_s < about.duration_s && [`: ${percent(about.read_s / about.duration_s)}`, preview],
+    )
+  );
 }
 
 function laneRow(scope, lane, isChosen) {
   const gutter = [
-    playButton(`${lane.exhibit.name}/${lane.id}`, `${lane.name} alone`, () => playLane(scope, lane), { disabled: !lane.ranges.length, tabindex: -1 }),
+    playButton(`${lane.exhibit.name}/${lane.id}`, `${lane.name} alone`, () => playLane(scope, lane), {
+      disabled: !lane.ranges.length,
+      tabindex: -1,
+    }),
     h("span.name", { title: lane.name, onclick: () => change(scope, { lane: lane.id }) }, lane.name),
     lane.key < 10 && h("kbd", lane.key),
   ];
-  return row("lane", gutter, (canvas) => paintRanges(canvas, scope, lane.ranges), { class: `${lane.colour} ${isChosen ? "chosen" : ""}`, pointer: timelinePointer(scope, lane) });
+  return row("lane", gutter, (canvas) => paintRanges(canvas, scope, lane.ranges), {
+    class: `${lane.colour} ${isChosen ? "chosen" : ""}`,
+    pointer: timelinePointer(scope, lane),
+  });
 }
 
 /** Move the playhead and the clock at each frame, without drawing the page again. The view follows it off its edge. */
