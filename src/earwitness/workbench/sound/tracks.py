@@ -89,14 +89,13 @@ class Track:
     def _samples(self, start: int, end: int, channel: int | None) -> Array:
         spool = self.spool
         reader: Spool | Preview = spool
-        if not spool.wait_for(end, 0) and self._preview.usable:
-            reader = self._preview
-        elif not spool.wait_for(end, LONG_WAIT_S):
-            raise AudioError(self._audio.name, "has not been read that far yet; try again in a moment")
+        if not spool.finished and spool.length < end:
+            if self._preview.usable:
+                reader = self._preview
+            elif not spool.wait_for(end, LONG_WAIT_S):
+                raise AudioError(self._audio.name, "has not been read that far yet; try again in a moment")
         count = max(min(end, round(spool.duration_s * spool.rate)) - start, 0)
-        with spool.turn:
-            found: Array = reader.samples(start, count)[:, self._channels(channel)]
-        return found
+        return reader.samples(start, count)[:, self._channels(channel)]
 
     def _enhanced_piece(self, piece: int, channel: int | None) -> Array:
         start_s, rate = max(piece * PIECE_S - PIECE_MARGIN_S, 0), self.spool.rate

@@ -19,6 +19,13 @@ const TICK_PX = 84;
 const HEADROOM_DB = 3; // a single frame is louder than the loudest half second
 const [WAVE, RULE, LABEL] = ["#8fb8e8", "#3a4554", "#aeb9c8"];
 
+/** Tell whether a canvas was last drawn from these same values, at this size. */
+function isCurrent(canvas, ...values) {
+  const [before, now] = [canvas.drawnFrom, [canvas.clientWidth, canvas.clientHeight, devicePixelRatio, ...values]];
+  canvas.drawnFrom = now;
+  return before?.length === now.length && now.every((value, place) => value === before[place]);
+}
+
 /** Clear a canvas, at the screen's resolution, and return what is needed to draw a stretch of time on it. */
 function surface(canvas, [start, end]) {
   const { width, height } = canvas.getBoundingClientRect();
@@ -35,6 +42,7 @@ function layers({ overview, picture, view, duration }) {
 }
 
 export function paintRuler(canvas, scope) {
+  if (isCurrent(canvas, ...scope.view)) return;
   const { context, width, height, x } = surface(canvas, scope.view);
   const step = STEPS_S.find((each) => (each / scope.length) * width >= TICK_PX) ?? STEPS_S.at(-1);
   context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
@@ -56,49 +64,56 @@ export function peakOf({ overview }) {
 }
 
 export function paintWaveform(canvas, scope, { whole = false } = {}) {
-  const { context, height, x } = surface(canvas, whole ? [0, scope.duration] : scope.view);
-  const scale = (height / 2 - 3) / peakOf(scope);
-  for (const { peaks, columns, start_s, end_s } of whole ? [scope.overview].filter(Boolean) : layers(scope)) {
+  const [view, pictures] = whole
+    ? [[0, scope.duration], [scope.overview].filter(Boolean)]
+    : [scope.view, layers(scope)];
+  if (isCurrent(canvas, ...view, ...pictures, peakOf(scope))) return;
+  const { context, width, height, x } = surface(canvas, view);
+  const y = (sample) => height / 2 - (sample * (height / 2 - 3)) / peakOf(scope);
+  context.fillStyle = whole ? "#5f7898" : WAVE;
+  for (const { peaks, columns, start_s, end_s } of pictures) {
     const [left, step] = [x(start_s), (x(end_s) - x(start_s)) / columns];
     context.clearRect(left, 0, step * columns, height);
-    context.beginPath();
-    for (let column = 0; column < columns; column++)
-      context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column + 1]);
-    for (let column = columns - 1; column >= 0; column--)
-      context.lineTo(left + (column + 0.5) * step, height / 2 - scale * peaks[2 * column]);
-    Object.assign(context, { fillStyle: whole ? "#5f7898" : WAVE, lineWidth: 0.8, lineJoin: "round" });
-    context.strokeStyle = context.fillStyle;
-    context.fill();
-    context.stroke();
+    for (
+      let column = Math.max(Math.floor(-left / step), 0);
+      column < columns && left + column * step < width;
+      column++
+    ) {
+      const [own, before] = [2 * column, 2 * Math.max(column - 1, 0)]; // each bar reaches the one before, so a wave has no gaps
+      const [top, bottom] = [y(Math.max(peaks[own + 1], peaks[before])), y(Math.min(peaks[own], peaks[before + 1]))];
+      const [from, to] = [column, column + 1].map((edge) => Math.round(left + edge * step));
+      context.fillRect(from, top - 0.5, Math.max(to - from, 1), bottom - top + 1);
+    }
   }
 }
 
 export const ceilingOf = (scope) => Math.min(display.ceiling, scope.about.rate / 2);
 
 export function paintSpectrogram(canvas, scope) {
+  if (isCurrent(canvas, ...scope.view, ...layers(scope), scope.about.loudest, display.rangeDb, display.ceiling)) return;
   const { context, height, x } = surface(canvas, scope.view);
   for (const picture of layers(scope)) {
-    const image = coloured(picture, scope.about.loudest);
-    const rows = (image.height - 1) * (ceilingOf(scope) / (picture.rate / 2));
+    const rows = (picture.levels.length / picture.columns - 1) * (ceilingOf(scope) / (picture.rate / 2));
+    const image = coloured(picture, Math.ceil(rows) + 1, scope.about.loudest);
     const left = x(picture.start_s);
     context.drawImage(image, 0, image.height - 0.5 - rows, image.width, rows, left, 0, x(picture.end_s) - left, height);
   }
 }
 
-function coloured(picture, loudest) {
+function coloured(picture, rows, loudest) {
   const { levels, columns, codes_per_db } = picture;
-  const key = `${loudest} ${display.rangeDb}`;
+  const key = `${rows} ${loudest} ${display.rangeDb}`;
   if (picture.image?.key === key) return picture.image.canvas;
   const [bins, range] = [levels.length / columns, display.rangeDb * codes_per_db];
   const bottom = Math.max(loudest + HEADROOM_DB * codes_per_db - range, 0);
   const colours = Uint32Array.from({ length: 256 }, (_, code) => colour((code - bottom) / range));
-  const image = new ImageData(columns, bins);
+  const image = new ImageData(columns, rows);
   const pixels = new Uint32Array(image.data.buffer);
-  for (let bin = 0; bin < bins; bin++) {
-    for (let column = 0, row = (bins - 1 - bin) * columns; column < columns; column++)
+  for (let bin = 0; bin < rows; bin++) {
+    for (let column = 0, row = (rows - 1 - bin) * columns; column < columns; column++)
       pixels[row + column] = colours[levels[column * bins + bin]];
   }
-  const canvas = Object.assign(document.createElement("canvas"), { width: columns, height: bins });
+  const canvas = Object.assign(document.createElement("canvas"), { width: columns, height: rows });
   canvas.getContext("2d").putImageData(image, 0, 0);
   picture.image = { key, canvas };
   return canvas;
