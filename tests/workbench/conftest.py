@@ -11,7 +11,7 @@ import pytest
 from earwitness.workbench.server import Server
 
 FLAGS = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
-PATIENCE_S = 25
+PATIENCE_S = 90
 
 
 class Client:

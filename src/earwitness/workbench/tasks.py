@@ -10,6 +10,7 @@ from typing import Any, Literal
 from earwitness.base.errors import Cancelled, EarwitnessError
 from earwitness.base.jobs import Job, checkpoint, running
 from earwitness.base.progress import log
+from earwitness.workbench.priority import step_back
 
 REPORT_EVERY_S = 0.2
 
@@ -135,6 +136,8 @@ class Tasks:
                 self._changed()
 
         task.job.progress = report
+        if task.plan.exhibit:
+            step_back()
         try:
             with running(task.job):
                 task.result = task.plan.work()

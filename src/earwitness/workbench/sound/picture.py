@@ -71,7 +71,7 @@ def _previewed(
     if count > LONGEST_PREVIEW_S * spool.rate:
         peaks, levels, complete = preview.glimpses(places, GLIMPSING_S)
         return peaks[..., channels], levels[:, channels].max(1), complete
-    samples = np.pad(preview.samples(int(places[0]), count)[:, channels], ((margin, margin), (0, 0)))
+    samples = preview.samples(int(places[0]) - margin, count + 2 * margin)[:, channels]
     frames = sliding_window_view(samples, spool.frame, 0)[hop // 2 : count : hop]
     return _peaks(samples[margin:-margin], hop), codes(power(frames, wide=wide).max(1)), True
 

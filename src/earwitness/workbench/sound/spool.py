@@ -21,6 +21,7 @@ from earwitness.base.errors import AudioError
 from earwitness.base.types import Array
 from earwitness.enhance.output import at_rate
 from earwitness.exhibit.guard import guarded
+from earwitness.workbench.priority import step_back
 from earwitness.workbench.sound.spectra import codes, frame_size, power
 
 LOWEST_RATE, HIGHEST_RATE = 8_000, 48_000  # which every browser plays
@@ -101,6 +102,7 @@ class Spool:
                 except OSError as error:
                     raise AudioError(audio.name, f"cannot be decoded in the case's folder: {error.strerror}") from error
 
+        step_back()
         failure = guarded(audio.name, read)
         with self.turn:
             self.finished, self.problem = True, str(failure or "")

@@ -2,9 +2,10 @@
 // The old picture is stretched at once, and the new one follows. Only one is ever asked for at a time.
 import { call, refused } from "../lib/api.js";
 import { clamp } from "../lib/ranges.js";
-import { change, redraw } from "../lib/store.js";
+import { change } from "../lib/store.js";
 
 const SHORTEST_VIEW_S = 0.01;
+const REST_MS = 200;
 const REFRESH_MS = 700; // while the file is still being read
 
 export const display = { ceiling: 8000, rangeDb: 70, wide: false, enhanced: false };
@@ -12,7 +13,15 @@ export const display = { ceiling: 8000, rangeDb: 70, wide: false, enhanced: fals
 export class Scope {
   constructor(exhibit) {
     Object.assign(this, { exhibit, track: 1, channel: null, zoomed: null, cursor: 0, selection: null, lane: null });
-    Object.assign(this, { about: null, picture: null, overview: null, problem: null, columns: 0, asking: false });
+    Object.assign(this, {
+      about: null,
+      picture: null,
+      overview: null,
+      problem: null,
+      columns: 0,
+      asking: false,
+      movedAt: 0,
+    });
   }
 
   get source() {
@@ -47,7 +56,7 @@ export class Scope {
   show(start, length) {
     const kept = Math.max(length, SHORTEST_VIEW_S);
     const first = clamp(start, 0, this.duration - kept);
-    change(this, { zoomed: kept < this.duration ? [first, first + kept] : null });
+    change(this, { zoomed: kept < this.duration ? [first, first + kept] : null, movedAt: performance.now() });
     this.refresh();
   }
 
@@ -86,7 +95,7 @@ export class Scope {
 
   /** Ask for the picture that is most needed, until none is. */
   async refresh() {
-    if (this.asking || !this.columns) return;
+    if (this.asking) return;
     this.asking = true;
     try {
       for (let wanted; (wanted = this.wanted());) await this.fetch(wanted);
@@ -95,24 +104,33 @@ export class Scope {
     }
     this.asking = false;
     clearTimeout(this.timer);
-    if (this.about && !this.about.finished && !this.problem) this.timer = setTimeout(redraw, REFRESH_MS);
+    if (this.about && this.columns && !this.problem && !this.isSettled())
+      this.timer = setTimeout(() => this.refresh(), REST_MS);
   }
 
+  isSettled() {
+    return (
+      this.about.finished &&
+      [this.picture, this.overview].every((picture) => picture?.final && picture.complete) &&
+      this.overview.key === JSON.stringify(this.request(null))
+    );
+  }
+
+  request(view) {
+    const [start_s, end_s] = view ?? [0, null];
+    return { ...this.source, start_s, end_s, columns: this.columns, wide: display.wide };
+  }
+
+  /** A new view is asked for at once. A better preview, or the overview, waits until the view has come to rest. */
   wanted() {
-    const request = (view) => ({
-      ...this.source,
-      start_s: view?.[0] ?? 0,
-      end_s: view?.[1] ?? null,
-      columns: this.columns,
-      wide: display.wide,
-    });
-    const serves = (picture, asked) =>
-      picture?.key === JSON.stringify(asked) &&
-      picture.complete &&
-      (picture.final || performance.now() - picture.time < REFRESH_MS - 20);
-    if (this.problem) return null;
-    if (!serves(this.picture, request(this.zoomed))) return request(this.zoomed);
-    return serves(this.overview, request(null)) ? null : request(null);
+    const [own, whole, now] = [this.request(this.zoomed), this.request(null), performance.now()];
+    const isOf = (picture, request) => picture?.key === JSON.stringify(request);
+    const serves = (picture, request) =>
+      isOf(picture, request) && picture.complete && (picture.final || now - picture.time < REFRESH_MS);
+    if (this.problem || !this.columns) return null;
+    if (!isOf(this.picture, own)) return own;
+    if (now - this.movedAt < REST_MS) return null;
+    return !serves(this.picture, own) ? own : !serves(this.overview, whole) && whole;
   }
 
   async fetch(request) {

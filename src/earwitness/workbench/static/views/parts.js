@@ -1,6 +1,6 @@
 // Small pieces that every view uses.
 import { h } from "../lib/dom.js";
-import { capital, sentence } from "../lib/format.js";
+import { capital, percent, sentence } from "../lib/format.js";
 import { change, command, state, ui } from "../lib/store.js";
 import { isPlaying, player, toggle } from "../sound/player.js";
 import { icon } from "./icons.js";
@@ -64,8 +64,8 @@ export function taskStatus(slot, { advice, again = () => command(slot, "forget",
       h(".row", retry, actions),
     );
   const [stage, done, total] = task.progress ?? [];
-  const detail =
-    task.status === "waiting" ? "Waiting for its turn" : stage && (total > 1 ? `${stage}: ${done} of ${total}` : stage);
+  const steps = total > 1 && (task.title.endsWith(stage) ? percent(done / total) : `${stage}: ${done} of ${total}`);
+  const detail = task.status === "waiting" ? "Waiting for its turn" : steps;
   return progress(task.title, detail, done, total > 1 && done < total && total, () =>
     command(slot, "cancel", { slot }),
   );

@@ -47,7 +47,7 @@ export function recordingsView() {
   const scope = scopeOf(exhibit);
   if (scope !== current) {
     stop();
-    Object.assign(current ?? {}, { picture: null }); // only the overview is worth its memory
+    Object.assign(current ?? {}, { picture: null, columns: 0 }); // only the overview is worth its memory
     Object.assign(ui.refusals, { timeline: null, inspector: null });
     command("frame", "focus", { exhibit: exhibit.name });
   }

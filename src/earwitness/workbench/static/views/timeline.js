@@ -72,6 +72,7 @@ export function timeline({ scope, lanes, lane: chosen }) {
         row("lane.damage", h("span.name", "Damage"), (canvas) => paintRanges(canvas, scope, damage), { pointer }),
       h(
         ".marks",
+        !scope.about.finished && h(".unread", { style: between(Math.max(scope.share(scope.about.read_s), -0.01), 2) }),
         scope.selection && h(".selected", { style: between(...scope.selection.map((time) => scope.share(time))) }),
         h(".cursor", { style: between(scope.share(scope.cursor), scope.share(scope.cursor)) }),
         h(".playhead"),
@@ -114,7 +115,7 @@ function levelAt({ levels, columns, start_s, end_s, rate, codes_per_db, floor_db
 }
 
 function reading({ about, view }) {
-  const preview = view[1] > about.read_s && `. After ${clock(about.read_s, 0)} this is a preview`;
+  const preview = view[1] > about.read_s && ". The hatched part is a preview";
   return (
     !about.finished &&
     h(
