@@ -1,11 +1,13 @@
-"""Dating by simulated mains hum, beside libhum if it is installed: `python benchmarks/dating.py [--design] [--year]`.
+"""Dating by mains hum, beside libhum: `python benchmarks/dating.py [--design] [--year] [--real FOLDER]`.
 
-The hum follows the kit's record of a real grid. For the wrong day, the reference lacks the hour around the recording.
-libhum's answer is its best match with a score of 0.5 or more, and it is timed from the same samples.
+FOLDER is `database_raw` of the 2016 Signal Processing Cup. Other hum is simulated.
+It follows the kit's record of a real grid. For the wrong day, the reference lacks the hour around the recording.
+libhum ranks places and leaves the decision to its user, so only its best place is judged. Both start from samples.
 """
 
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,14 +18,18 @@ from harness import call, command, heading, row, scratch
 from material import save
 
 from earwitness.audio.recording import RATE
+from earwitness.audio.stream import Audio
 from earwitness.base.workers import Workers
+from earwitness.trace.mains.dating import fits
 from earwitness.trace.mains.examine import examine_mains
+from earwitness.trace.mains.hum import find_hums
 from earwitness.trace.mains.reference import Reference, read_reference
 from earwitness.trace.narrowband import Narrowband
 from earwitness.trace.signs import Sign
+from earwitness.trace.sweep import sweep
 
-CONDITIONS = ((300, 25), (300, 35), (300, 40), (120, 25), (120, 35), (60, 25))  # seconds, and dB under the speech
-CASES, SLACK_S, LEAST_SCORE, YEAR_S = 20, 3, 0.5, 365 * 86_400
+CONDITIONS = ((300, 25), (300, 40), (120, 30), (60, 25))  # seconds, and dB under the speech
+CASES, SLACK_S, YEAR_S = 16, 3, 365 * 86_400
 
 
 def recording(seconds, below_db, index):
@@ -38,32 +44,46 @@ def recording(seconds, below_db, index):
     return (0.02 * (samples - speech)).astype(np.float32), start_s
 
 
-def ours(samples, reference):
+def narrowband(samples):
     sound = Narrowband(RATE)
     sound.add(samples)
-    found = examine_mains(sound.finish(), RATE / 2, reference, ()).findings
+    return sound.finish()
+
+
+def ours(samples, reference):
+    found = examine_mains(narrowband(samples), RATE / 2, reference, ()).findings
     return [each.reference_s for each in found if each.sign is Sign.DATE]
 
 
-def libhums(samples, reference):
+def our_best(samples, reference):
+    """Return the place that fits best, whether or not it would be given as a date."""
+    hums = [each for each in find_hums(narrowband(samples), RATE / 2) if each.nominal_hz == 50]
+    best = max((fit for hum in hums for fit in fits(hum, reference)), key=lambda f: f.rival / f.misfit, default=None)
+    return best.offset_s if best else np.nan
+
+
+def libhums_best(samples, reference):
     from libhum.analysis import compute_enf
     from libhum.match import match_signals
     from libhum.types import Signal
 
     found, record = compute_enf(samples, RATE), Signal(50.0, 1.0, np.ma.masked_invalid(reference.deviation_hz))
     matches = match_signals(record, found.enf, 1) if found else []
-    return [each.offset.total_seconds() for each in matches if each.score >= LEAST_SCORE]
+    return matches[0].offset.total_seconds() if matches else np.nan
 
 
-def case(dater, seconds, below_db, index):
-    """Return whether the date is right, whether it is wrong, whether the wrong day has one, and the seconds taken."""
+def case(seconds, below_db, index):
+    """Return the counts of one row of the table, and then each program's processor time."""
     samples, start_s = recording(seconds, below_db, index)
     record = (forge.grid()[0] - 50).astype(np.float32)
-    began = time.process_time()
-    right = [abs(each - start_s) <= SLACK_S for each in dater(samples, Reference(50, record))]
-    took_s = time.process_time() - began
+    right = [abs(each - start_s) <= SLACK_S for each in ours(samples, Reference(50, record))]
     others = record[np.abs(np.arange(len(record)) - start_s) > 1_800]
-    return bool(right) and all(right), not all(right), bool(dater(samples, Reference(50, others))), took_s
+    counts, times_s = [bool(right) and all(right), not all(right), bool(ours(samples, Reference(50, others)))], []
+    for best in (our_best, libhums_best):
+        began = time.process_time()
+        counts.append(abs(best(samples, Reference(50, record)) - start_s) <= SLACK_S)
+        times_s.append(time.process_time() - began)
+    return *counts, *times_s
 
 
 def year_of_grid():
@@ -108,16 +128,46 @@ def year():
         row("The command", cost.seconds, f"{cost.peak_mb:.0f} MB")
 
 
+def real_room(references, path):
+    """Return the dates of a room's two-minute pieces by its own grid's sockets, and how many other grids gave."""
+    hum = find_hums(sweep(Audio(path)).sound, 500)[:1]
+    dates = {name: [] for name in references}
+    for name, reference in references.items():
+        for start_s in range(0, 1_800, 600) if hum and hum[0].nominal_hz == reference.nominal_hz else ():
+            piece = replace(hum[0], strength=hum[0].strength * (np.abs(hum[0].times_s - start_s - 300) < 300))
+            dates[name] += fits(piece, reference, range(0, 1_800, 120))
+    own = [round(fit.offset_s) for fit in dates.pop(path.parts[-3]) if fit.is_unique]
+    others = [bool(fit.is_unique) for each in dates.values() for fit in each]
+    return path.stem, own, f"{sum(others)} of {len(others)}"
+
+
+def real(folder):
+    heading("Real rooms, in pieces of two minutes", "Room", "Starts by its own grid (s)", "Dated by other grids")
+    references = {}
+    for grid in sorted(folder.glob("*/")):
+        if parts := [*Workers().map(read_reference, sorted(grid.glob("Power*/*.wav")), grid.name)]:
+            references[grid.name] = Reference(parts[0].nominal_hz, np.concatenate([p.deviation_hz for p in parts]))
+    rooms = [path for name in references for path in sorted(folder.glob(f"{name}/Audio*/*.wav"))]
+    for cells in Workers().map(partial(real_room, references), rooms, "Dating"):
+        row(*cells)
+
+
 def main():
-    daters = {"earwitness": ours} | ({"libhum": libhums} if find_spec("libhum") else {})
-    forge.talk(0, 12 * (CASES + 25))  # decoded once, before the workers fork
-    heading(f"Dating, of {CASES} cases each", "Hum", "Program", "Right", "Wrong", "Dated on the wrong day", "Seconds")
+    if not find_spec("libhum"):
+        sys.exit("This benchmark needs libhum: pip install libhum")
+    for index in range(CASES):  # decoded once, before the workers fork
+        forge.talk(index, 300)
+    columns = ("Dated", "Misdated", "Dated on the wrong day", "Best place right", "libhum's", "Seconds", "libhum's")
+    heading(f"Dating, of {CASES} cases each", "Hum", *columns)
     for seconds, below_db in CONDITIONS:
-        for name, dater in daters.items():
-            results = np.array([*Workers().map(partial(case, dater, seconds, below_db), range(CASES), name)])
-            counts = results[:, :3].sum(0).astype(int)
-            row(f"{seconds} s, {below_db} dB under the speech", name, *counts, np.median(results[:, 3]))
+        results = np.array([*Workers().map(partial(case, seconds, below_db), range(CASES), "Dating")])
+        row(f"{seconds} s, {below_db} dB under", *results[:, :5].sum(0).astype(int), *np.median(results[:, 5:], 0))
 
 
 if __name__ == "__main__":
-    year() if "--year" in sys.argv else main()
+    if "--real" in sys.argv:
+        real(Path(sys.argv[-1]))
+    elif "--year" in sys.argv:
+        year()
+    else:
+        main()
