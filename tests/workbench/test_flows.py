@@ -22,6 +22,8 @@ DROP = """(files) => {
   for (const [name, bytes] of files) dataTransfer.items.add(new File([Uint8Array.fromHex(bytes)], name));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
+COLOURS = """(canvas) =>
+  new Set(new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size"""
 LISTEN = """() => {
   window.played = [];
   const { start } = AudioBufferSourceNode.prototype;
@@ -116,6 +118,8 @@ def test_voices_are_heard_corrected_and_labelled_by_mouse_and_keyboard(visit, fo
         ]
 
     expect(page.get_by_label("Role of Voice 2")).to_have_value("questioned")
+    expect(page.locator(".summary")).to_contain_text("0:20.0")
+    assert page.locator(".spectrogram canvas").evaluate(COLOURS) > 100
     page.get_by_label("From", exact=True).fill("0:02")
     page.get_by_label("to", exact=True).fill("4,5")
     page.locator(".timeline").focus()

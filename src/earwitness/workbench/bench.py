@@ -87,6 +87,7 @@ class Bench:
 
     def open(self, file: str) -> None:
         """Open another case."""
+        self.folder.path(Path(file).parent)  # where its reports and uploads would go
         self._open(self.folder.path(file))
 
     def new(self, name: str) -> None:

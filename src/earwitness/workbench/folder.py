@@ -42,7 +42,7 @@ class Folder:
     def path(self, name: PathLike) -> Path:
         """Find a path from the root, or refuse it."""
         path = self.root / name
-        if "\0" in str(path) or not path.is_relative_to(self.root) or not self.holds(path):
+        if "\0" in str(path) or not self.holds(path):
             raise OutsideError(name)
         return path
 

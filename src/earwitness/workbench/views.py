@@ -67,7 +67,7 @@ def matrix(found: Matrix, folder: Folder) -> View:
         "used": used,
         "comparisons": found.comparisons,
         "propositions": plain(found.propositions),
-        "population": validation and text.population(validation, found.population).replace(f"{folder.root}/", ""),
+        "population": validation and folder.plain(text.population(validation, found.population)),
         "engine": plain(found.engine),
         "notes": [*found.notes, *(f"Damage in {name}: {lost}." for name, lost in damaged.items())],
         "caution": text.NOT_IDENTITY,

@@ -24,6 +24,10 @@ addEventListener("keydown", (event) => {
 });
 // A button that was clicked, and not tabbed to, leaves the space bar to the timeline.
 addEventListener("click", (event) => event.detail && event.target.closest(".recordings button")?.blur());
+// What was typed a moment ago is saved also when the window is closed.
+document.addEventListener("visibilitychange", () => {
+  if (document.activeElement.pause) document.activeElement.dispatchEvent(new Event("change"));
+});
 addEventListener("resize", redraw);
 addEventListener("popstate", readAddress);
 

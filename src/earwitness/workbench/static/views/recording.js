@@ -49,8 +49,8 @@ export function recordingsView() {
     stop();
     Object.assign(current ?? {}, { picture: null, columns: 0 }); // only the overview is worth its memory
     Object.assign(ui.refusals, { timeline: null, inspector: null });
-    command("frame", "focus", { exhibit: exhibit.name });
   }
+  if (ui.focused !== exhibit.name) command("frame", "focus", { exhibit: (ui.focused = exhibit.name) });
   current = scope;
   const at = inView(scope);
   const problem = exhibit.outside || scope.problem;
