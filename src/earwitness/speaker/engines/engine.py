@@ -21,7 +21,8 @@ from earwitness.speaker.engines.compact import CompactExtractor, shipped_extract
 from earwitness.speaker.engines.own import Embedder, OwnExtractor
 
 SHIPPED = ("compact", "ivector")
-HELPERS = {"speech detector": "presence", "voice finder": "compact", "distortion detector": "distortion"}
+FINDERS = {"voice finder": "compact", "model of turns": "turns"}  # which no calibration depends on
+HELPERS = {"speech detector": "presence", "distortion detector": "distortion", **FINDERS}
 """The shipped model in each role."""
 _loading = threading.Lock()
 
@@ -188,7 +189,7 @@ def _engine(model: Model, extractor: Extractor, reference: str) -> Engine:
     helpers = {role: other for role, other in current_helpers().items() if other != model.sha256}
     about, backend, calibration = model.metadata, Backend(**model.part("backend")), read_calibration(model)
     for role, digest in about.get("helpers", first_helpers()).items():
-        if role != "voice finder" and digest != helpers[role]:
+        if role not in FINDERS and digest != helpers[role]:
             log.warning("%s: was calibrated with another %s; validate it, or make it again.", about["name"], role)
     identity = EngineIdentity(
         about["name"], model.sha256, about["method"], about["population"], about["speakers"], helpers
