@@ -191,7 +191,8 @@ def test_findings_tags_and_refusals_are_shown_where_they_belong(visit, folder, s
     page.view("Report")
     page.start("Save the report")
     expect(page.get_by_role("alert")).to_contain_text("has changed")
-    (folder / "case.toml").write_text("format_version = 1\nexhibts = 1\n")
+    (folder / "case.toml").write_text("format_version = 1\n# Müller\nexhibts = 1\n", "cp1252")
+    expect(page.get_by_text("case.toml: was read as Windows-1252")).to_be_visible()
     expect(page.get_by_role("alert")).to_contain_text("did you mean 'exhibits'")
 
 

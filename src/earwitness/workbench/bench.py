@@ -7,11 +7,13 @@ from typing import Any
 
 from earwitness.base.cache import Cache
 from earwitness.base.errors import EarwitnessError
+from earwitness.base.progress import log
 from earwitness.base.records import plain
 from earwitness.workbench import edits, upload
 from earwitness.workbench.cases import FIRST_CASE, case_files, example_case, new_case
 from earwitness.workbench.folder import Folder, OutsideError, free
 from earwitness.workbench.inputs import comparison_basis, state_of
+from earwitness.workbench.notes import Notes
 from earwitness.workbench.session import Session, Version
 from earwitness.workbench.sound.tracks import Tracks
 from earwitness.workbench.speech import Choice
@@ -29,6 +31,8 @@ class Bench:
         self.folder, self.tracks = folder, Tracks(folder.root)
         self._news, self._revision, self._closed, self._lock = threading.Condition(), 0, False, threading.RLock()
         self._tasks, self._cache = Tasks(self._changed), Cache()
+        self._notes = Notes(self._changed)
+        log.addHandler(self._notes)
         self._open(next(iter(case_files(folder)), free(folder.root / FIRST_CASE)))
 
     def close(self) -> None:
@@ -36,6 +40,7 @@ class Bench:
         with self._lock:
             self._closed = True
         self._changed()
+        log.removeHandler(self._notes)
         self.tracks.close()
         self._tasks.clear(STOPPING_S)
 
@@ -65,6 +70,7 @@ class Bench:
                 "undo": session.done[-1][0] if session.done else None,
                 "redo": session.undone[-1][0] if session.undone else None,
                 "tasks": tasks,
+                "warnings": [*map(self.folder.plain, self._notes.texts)],
                 "most_upload_bytes": upload.MOST_BYTES,
             }
 

@@ -61,7 +61,11 @@ def matrix(found: Matrix, folder: Folder) -> View:
     return {
         "known": [each.name for each in found.known],
         "rows": [
-            {"name": layout.voice(row[0]), "heard": layout.heard(row[0]), "cells": [_cell(c, folder) for c in row]}
+            {
+                "name": layout.voice(row[0]),
+                "heard": layout.heard(row[0]),
+                "cells": [_cell(c, layout, folder) for c in row],
+            }
             for row in layout.rows
         ],
         "used": used,
@@ -75,7 +79,7 @@ def matrix(found: Matrix, folder: Folder) -> View:
     }
 
 
-def _cell(cell: Cell, folder: Folder) -> View:
+def _cell(cell: Cell, layout: Layout, folder: Folder) -> View:
     view: View = plain(cell) | {"problem": cell.problem and folder.plain(cell.problem)}
     if cell.log10_lr is None or cell.allowed_log10_lr is None or cell.finding is None:
         return view
@@ -86,7 +90,9 @@ def _cell(cell: Cell, folder: Folder) -> View:
         "in_words": in_words(cell.log10_lr),
         "verbal": verbal.verbal(cell.log10_lr),
         "conclusion": text.conclusion(cell.log10_lr, cell.known),
-        "allowed": f"{verbal.ratio_text(cell.allowed_log10_lr)}, {verbal.strength(cell.allowed_log10_lr)}",
+        "allowed": [verbal.ratio_text(cell.allowed_log10_lr), verbal.strength(cell.allowed_log10_lr)],
+        "by_chance": cell in layout.supporting and not layout.stands_out(cell),
+        "remarks": text.remarks(cell.finding),
         "interval": cell.finding.interval and [*map(verbal.ratio_text, cell.finding.interval)],
         "bounds": validation and [*map(verbal.ratio_text, validation.bounds)],
     }

@@ -8,9 +8,12 @@ import { scale } from "./plots.js";
 import { validation } from "./validation.js";
 
 const SIDES = { 1: "same", 0: "neither", "-1": "different" };
+const BY_CHANCE =
+  "Chance could explain this ratio among so many pairs. It counts in full only if there was another reason to compare these two.";
 const WHAT_TO_DO =
   "Under Recordings, listen to this speech, and then correct its voices, choose another, or add a recording.";
 
+const sideOf = ({ direction, by_chance }) => SIDES[by_chance ? 0 : direction];
 const choice = { place: null, of: null };
 
 export function conclusions(matrix) {
@@ -23,8 +26,8 @@ export function conclusions(matrix) {
     cells.length > 1 && ratios(matrix, cells, shown),
     h(
       "section.conclusion",
-      { class: SIDES[shown.direction], "aria-live": "polite" },
-      h("h2.heading", `${shown.known} and ${shown.row.name}`),
+      { class: sideOf(shown), "aria-live": "polite" },
+      h("h2.heading", `${shown.known} against ${shown.row.name}`),
       shown.ratio
         ? inWords(matrix, shown)
         : notice(
@@ -67,7 +70,7 @@ function ratios(matrix, cells, shown) {
         "button",
         {
           type: "button",
-          class: SIDES[own.direction],
+          class: sideOf(own),
           "aria-pressed": own === shown,
           onclick: () => change(choice, { place: cells.indexOf(own), of: matrix }),
         },
@@ -75,6 +78,7 @@ function ratios(matrix, cells, shown) {
         h(
           "span",
           own.ratio ? own.in_words : "see why",
+          own.by_chance && "; chance could explain it",
           own.ratio && !own.finding.validation?.covered && "; error rates unknown",
         ),
       ),
@@ -107,7 +111,7 @@ function ratios(matrix, cells, shown) {
 }
 
 function inWords(matrix, cell) {
-  const { validation: tested, notes } = cell.finding;
+  const tested = cell.finding.validation;
   const rates = tested.performance;
   return [
     h("p.statement", cell.conclusion),
@@ -119,10 +123,11 @@ function inWords(matrix, cell) {
       matrix.comparisons > 1 &&
         cell.direction > 0 && [
           ` Allowing for the ${matrix.comparisons} comparisons made, the cautious figure is `,
-          h("b", cell.allowed),
+          h("b", cell.allowed.join(", ")),
           ".",
         ],
     ),
+    cell.by_chance && notice("caution", BY_CHANCE),
     scale(matrix.scale, cell),
     tested.covered
       ? h(
@@ -130,7 +135,7 @@ function inWords(matrix, cell) {
           `In tests under such conditions, the ratio pointed the wrong way for ${rates.misleading_same_percent.toFixed(1)}% of same-speaker pairs and ${rates.misleading_different_percent.toFixed(1)}% of different-speaker pairs.`,
         )
       : notice("caution", tested.steps.at(-1)),
-    h("p.quiet", [...notes, matrix.caution].join(" ")),
+    h("p.quiet", [...cell.remarks, matrix.caution].join(" ")),
   ];
 }
 

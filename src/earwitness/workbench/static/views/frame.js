@@ -1,7 +1,7 @@
 // What surrounds every view: the case's name, the tabs, undo, and what is running.
 import { h } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
-import { command, go, state, ui } from "../lib/store.js";
+import { command, go, redraw, state, ui } from "../lib/store.js";
 import { stop } from "../sound/player.js";
 import { showCases, welcome } from "./cases.js";
 import { compareView } from "./compare.js";
@@ -20,6 +20,7 @@ const VIEWS = new Map([
   ["search", ["Search", searchView, "search"]],
   ["report", ["Report", reportView, "report"]],
 ]);
+const dismissed = new Set();
 let shown;
 
 export function frame() {
@@ -43,6 +44,7 @@ export function frame() {
           " again, and open its new address.",
         ),
       refusalAt("frame"),
+      warnings(),
     ),
     h(".view", { key: shown, inert: ui.lost }, state.file && (state.case ? body(view) : unreadable())),
     ui.dialog?.(),
@@ -66,6 +68,24 @@ const unreadable = () =>
       h(".row", button("Open another case…", showCases)),
     ),
   );
+
+function warnings() {
+  const fresh = state.warnings?.filter((text) => !dismissed.has(text)) ?? [];
+  const dismiss = () => {
+    for (const text of fresh) dismissed.add(text);
+    redraw();
+  };
+  return (
+    fresh.length > 0 &&
+    h(
+      ".notice.caution",
+      { role: "status" },
+      icon("warning"),
+      h("div", fresh.join(" ")),
+      iconButton("close", "Dismiss the warnings", dismiss),
+    )
+  );
+}
 
 function bar(view) {
   const tab = ([name, [title, , slot]]) =>

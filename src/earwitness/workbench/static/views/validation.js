@@ -32,7 +32,7 @@ export function validation(cell) {
           ]),
           h(
             "p.quiet.fine",
-            "Cllr is the cost of relying on the ratios: 0 is perfect, and 1 is no better than saying nothing. The bounds are the strongest ratios that the tests can support.",
+            "Cllr is the cost of relying on the ratios: 0 is perfect, and 1 is no better than saying nothing. The bounds are the strongest ratios that the tests can support, so they support no part of an interval that lies beyond them.",
           ),
         ),
         h(
