@@ -129,7 +129,8 @@ def test_voices_are_heard_corrected_and_labelled_by_mouse_and_keyboard(visit, fo
     assert played(page, lambda: keys("e"))[0]["samples"] != first["samples"]
     expect(page.button("Enhanced")).to_have_attribute("aria-pressed", "true")
     keys("e", "Space")
-    start_s = earwitness.inspect(earwitness.Exhibit(folder / "talk.wav", voices=2)).voices[1].ranges[0][0]
+    second = earwitness.inspect(earwitness.Exhibit(folder / "talk.wav", voices=2)).voices[1]
+    start_s = dict(second.overlapped).get(second.ranges[0][0], second.ranges[0][0])
     (voice,) = played(page, page.button("Play Voice 2", exact=True).click)
     np.testing.assert_allclose(voice["samples"], samples[round(16_000 * start_s) + 400 :][:400], atol=1e-4)
     page.button("Stop", exact=True).click()

@@ -23,8 +23,8 @@ function apart(lanes) {
   ];
 }
 
-function assignment({ choice, exhibit, ranges, name, voice }, role, speaker) {
-  const own = !voice ? `: ${name}` : choice.voice ? ` from ${clock(Math.floor(ranges[0][0]), 0)}` : "";
+function assignment({ choice, exhibit, name, voice }, role, speaker) {
+  const own = !voice ? `: ${name}` : choice.voice ? ` from ${clock(Math.floor(voice.ranges[0][0]), 0)}` : "";
   return { edit: "assign", choice, role, name: role === "known" ? speaker : exhibit.name + own };
 }
 

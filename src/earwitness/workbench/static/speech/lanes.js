@@ -1,6 +1,7 @@
 // A lane is one person's speech in one recording: a voice that was found, one that was corrected, or a label.
 // Its `choice` is how the case file names that speech, and so tells which role the lane has.
 import { clock } from "../lib/format.js";
+import { without } from "../lib/ranges.js";
 import { result, state } from "../lib/store.js";
 
 const KEYS = ["exhibit", "track", "channel", "voice", "voices", "time", "unread"];
@@ -52,7 +53,8 @@ function voiceLane(exhibit, found, voice, used) {
   const numbered = { ...wholeOf(exhibit), voice: voice.number };
   const choice =
     found.voices.length > 1 || used.some((each) => same(each.choice, numbered)) ? numbered : wholeOf(exhibit);
-  const { number, ranges, channel } = voice;
+  const { number, channel } = voice;
+  const ranges = (voice.alone ??= voice.overlapped.reduce(without, voice.ranges)); // or a correction would let overlap in
   return {
     id: `voice:${number}`,
     name: `Voice ${number}`,

@@ -70,8 +70,9 @@ function card(scope, lane) {
     ),
     h("p.quiet.fine", [amount, ...place].filter(Boolean).join(", ")),
     voice?.distortions.length > 0 && h("p.flag", `Signs of ${voice.distortions.join("; ")}.`),
-    voice?.overlapped?.length > 0 &&
+    voice?.overlapped.length > 0 &&
       h("p.quiet.fine", `${duration(total(voice.overlapped))} left out, as another speaks too.`),
+    voice?.doubtful && h("p.flag", "It may be two people, or the same person as another voice. Listen to it."),
     voice?.unfamiliar && h("p.flag", "Unlike any audio that the engines were validated on."),
     roleSelect(lane),
     !voice &&
