@@ -20,6 +20,7 @@ from material import save
 from earwitness.audio.recording import RATE
 from earwitness.audio.stream import Audio
 from earwitness.base.workers import Workers
+from earwitness.exhibit.guard import guarded
 from earwitness.trace.mains.dating import fits
 from earwitness.trace.mains.examine import examine_mains
 from earwitness.trace.mains.hum import find_hums
@@ -91,7 +92,7 @@ def year_of_grid():
     record, rng = forge.grid()[0] - 50, np.random.default_rng(0)
     sizes = np.abs(np.fft.rfft(record))
     turned = (sizes * np.exp(2j * np.pi * rng.random(len(sizes))) for _ in range(YEAR_S // len(record) + 1))
-    year = np.concatenate([np.fft.irfft(each).astype(np.float32) for each in turned])[:YEAR_S]
+    year = np.concatenate([np.fft.irfft(each, len(record)).astype(np.float32) for each in turned])[:YEAR_S]
     year[YEAR_S // 2 :][: len(record)] = record
     return year
 
@@ -145,7 +146,8 @@ def real(folder):
     heading("Real rooms, in pieces of two minutes", "Room", "Starts by its own grid (s)", "Dated by other grids")
     references = {}
     for grid in sorted(folder.glob("*/")):
-        if parts := [*Workers().map(read_reference, sorted(grid.glob("Power*/*.wav")), grid.name)]:
+        read = Workers().map(partial(guarded, grid.name, read_reference), sorted(grid.glob("Power*/*.wav")), grid.name)
+        if parts := [each for each in read if isinstance(each, Reference)]:  # one grid strays beyond the range
             references[grid.name] = Reference(parts[0].nominal_hz, np.concatenate([p.deviation_hz for p in parts]))
     rooms = [path for name in references for path in sorted(folder.glob(f"{name}/Audio*/*.wav"))]
     for cells in Workers().map(partial(real_room, references), rooms, "Dating"):
