@@ -114,9 +114,9 @@ class Lines:
             return day
         month = MONTHS.index(stamp["name"].lower()) + 1 if stamp["name"] else self.field(stamp, "second")
         year = self.field(stamp, "last") + 2_000 * (len(stamp["last"]) == 2)
-        day = 10_000 * year + 100 * month + self.field(stamp, "first")
-        day *= 1 if stamp["name"] or stamp["mark"] == "." else -1
-        return day
+        written: Array = 10_000 * year + 100 * month + self.field(stamp, "first")
+        written *= 1 if stamp["name"] or stamp["mark"] == "." else -1
+        return written
 
     def time_of_day(self, stamp: re.Match[str]) -> Array:
         """Return the seconds since midnight, in UTC where a zone is stated."""
