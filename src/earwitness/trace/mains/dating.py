@@ -71,7 +71,7 @@ def _pieces(hum: Hum, breaks_s: Sequence[float]) -> list[tuple[float, float]]:
     """Cut the hum at the breaks, where it is lost for long, and where it is long. Keep the longest pieces."""
     heard, half_s = hum.times_s[hum.heard], SPAN / FRAMES / 2
     pieces: list[tuple[float, float]] = []
-    for run in np.split(heard, 1 + np.flatnonzero(np.diff(heard) > SHORTEST_S)):
+    for run in filter(len, np.split(heard, 1 + np.flatnonzero(np.diff(heard) > SHORTEST_S))):
         first, last = run[0] - half_s, run[-1] + half_s
         for start, end in pairwise([first - 1, *(each for each in sorted(breaks_s) if first < each < last), last + 1]):
             if (length_s := end - start - 2) >= SHORTEST_S:
