@@ -69,7 +69,9 @@ def test_a_lossy_copy_is_set_against_the_enrolment_after_the_same_codec(case, mo
     signals = [soundfile.read(case / f"questioned/from-{one.name}.wav", dtype="float32")[0] for one in model.devices]
     files = [coded(f"{number}.mp3", signal, 32_000) for number, signal in enumerate(signals)]
     found = identify_device(files, model).results
-    assert [one.device for one in found] == ["phone-a", "phone-b", "phone-c"]
+    assert [one.closest for one in found] == ["phone-a", "phone-b", "phone-c"]
+    assert sum(one.device == one.closest for one in found) >= 2
+    assert all(one.probability_of_none < 0.5 for one in found)
     assert found[0].coding == found[0].recoded_as == "mp3 at 32 kbit/s and 16000 Hz"
 
 

@@ -33,6 +33,7 @@ USUAL_S = 31.0  # a longer recording has more places for a false alarm, so it ne
 NEW_TALKER_ODDS = 2.5  # that the splice network alone must give: a talker in another seat has another channel too
 CLEAR_SPEECH_S, CLEAR_SNR_DB = 6.0, 12.0  # with less of either, a scan is inconclusive
 CLEAR_RANGE = 4.0  # 17 dB over the pauses, from 400 to 2800 Hz: a low SNR is then rumble, which hides no step in traits
+CLEAR_CODING = 6.2  # log ratio of a new coding to no change
 STEP_WEIGHT, MOST_STEP = 0.3, 2.0  # a reader who turns or leans changes the colour, but leaves the traits
 
 
@@ -139,11 +140,13 @@ def _weighed(handicap: float, conditions: Conditions, sides: Sides) -> Change:
     traits = stepped - needed - handicap
     likely = bool(logistic(max(colour, traits)) >= DOUBT_FROM)
     new_talker = likely and not contrast.one_voice(*sides.signals)
-    new_coding = likely and bool(step.coding > max(step.device, needed))
+    # A codec is doubt enough for a step in traits, but must be clear to explain a change of colour away.
+    new_coding = likely and bool(step.coding > max(step.device, CLEAR_CODING if colour >= 0 else 0))
     if new_talker and place.odds is not None:
         colour = min(colour, max(place.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
     noisy = conditions.snr_db < CLEAR_SNR_DB
-    odds = max(min(colour, contrast.UNDECIDED) if noisy else colour, traits)
+    odds = min(colour, contrast.UNDECIDED) if noisy else colour
+    odds = max(odds, min(traits, contrast.UNDECIDED) if step.coding > step.device else traits)
     if new_coding or conditions.net_speech_s < CLEAR_SPEECH_S or (noisy and step.range < CLEAR_RANGE):
         odds = min(odds, contrast.UNDECIDED)
     return Change(round(place.step * STEP_S, 1), round(min(float(logistic(odds)), 0.999), 3), new_talker, new_coding)
