@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from earwitness import identify_device, scan_device, train_devices
+from earwitness import Exhibit, identify_device, scan_device, train_devices
 from earwitness.audio.recording import RATE
 from earwitness.device.identify.classifier import DeviceScores
 from earwitness.device.identify.model import DeviceModel
@@ -80,6 +80,13 @@ def test_a_join_of_two_phones_of_one_colour_is_found(phones, heard, rng):
     joined, whole = scan_device([(np.r_[one[: 17 * RATE], other[17 * RATE :]], RATE), (other, RATE)]).results
     assert [change.time_s for change in joined.changes] == pytest.approx([17], abs=1)
     assert whole.verdict == "consistent with one device"
+
+
+def test_chosen_times_keep_the_offset(phones, heard, rng):
+    sound = heard("john2", 2, 34)
+    joined = np.r_[phones["plain"].record(sound, rng)[: 18 * RATE], phones["biased"].record(sound, rng)[18 * RATE :]]
+    (found,) = scan_device(Exhibit((joined, RATE), times="3-33")).results
+    assert [change.time_s for change in found.changes] == pytest.approx([18], abs=1)
 
 
 @pytest.mark.parametrize("coding", [("gsm", None), ("mp3", 16_000), ("opus", 8_000)])

@@ -15,14 +15,14 @@ CAUSE = "unexpected error (ZeroDivisionError: a fault of ours)"
 @pytest.fixture
 def folder(examples, tmp_path, monkeypatch):
     """Devices, or speakers, one of whose recordings makes the decoder fail in an unforeseen way."""
-    blocks = Audio.blocks
+    blocks = Audio._blocks
 
     def failing(audio, *size):
         if audio.name.endswith("bad.opus"):
             raise ZeroDivisionError("a fault\nof ours")
         return blocks(audio, *size)
 
-    monkeypatch.setattr(Audio, "blocks", failing)
+    monkeypatch.setattr(Audio, "_blocks", failing)
     shutil.copytree(examples / "population", tmp_path / "all")
     shutil.copy(examples / "stranger.opus", tmp_path / "all/lj1/bad.opus")
     return tmp_path / "all"

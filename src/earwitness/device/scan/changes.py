@@ -3,7 +3,7 @@
 Places are proposed by a change of colour or a step in traits, and each is then weighed by both, on its two sides.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -100,12 +100,19 @@ def scan_device(
 
 
 def _scan(threads: int, mono: Mono) -> Scan:
-    windows = enumerate(timeline.windows(mono.blocks(BLOCK_STEPS * STEP_SAMPLES)))
+    blocks_cells: list[Array] = []
+
+    def blocks() -> Iterator[Array]:
+        for part in mono.parts(BLOCK_STEPS * STEP_SAMPLES):
+            blocks_cells.append(cells(part.stored, RATE))  # chosen times keep their offset only there
+            yield part.signal
+
+    windows = enumerate(timeline.windows(blocks()))
     parts = list(in_order(_analysed, windows, threads))
     meter, speech = sum((part[2] for part in parts), Meter()), [times for part in parts for times in part[1]]
     exhibit = mono.reading(meter, speech, shortest_s=SHORTEST_S)
     odds = timeline.joined([part[0] for part in parts])
-    measured = np.concatenate([part[3] for part in parts])
+    measured = np.concatenate(blocks_cells)
     sides = with_sides(mono, find_places(odds, measured, exhibit.speech), measured)
     handicap = 2 * np.log(max(mono.chosen_s / USUAL_S, 1))
     weighed = in_order(partial(_weighed, handicap, exhibit.conditions), sides, threads)
@@ -125,11 +132,10 @@ def _scan(threads: int, mono: Mono) -> Scan:
     )
 
 
-def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[float, float]], Meter, Array]:
-    """Return the odds in a window, and the speech and the cells of traits in the part of it that is new."""
+def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[float, float]], Meter]:
+    """Return the odds in a window, and the speech in the part of it that is new."""
     index, (signal, seen) = window
-    speech, meter = speech_in(signal[seen:], index * BLOCK_STEPS * STEP_S + seen / RATE)
-    return timeline.window_odds(signal), speech, meter, cells(signal[seen:], RATE)
+    return timeline.window_odds(signal), *speech_in(signal[seen:], index * BLOCK_STEPS * STEP_S + seen / RATE)
 
 
 def _weighed(handicap: float, conditions: Conditions, sides: Sides) -> Change:
