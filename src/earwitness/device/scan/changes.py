@@ -3,7 +3,7 @@
 Places are proposed by a change of colour or a step in traits, and each is then weighed by both, on its two sides.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -33,6 +33,7 @@ USUAL_S = 31.0  # a longer recording has more places for a false alarm, so it ne
 NEW_TALKER_ODDS = 2.5  # that the splice network alone must give: a talker in another seat has another channel too
 CLEAR_SPEECH_S, CLEAR_SNR_DB = 6.0, 12.0  # with less of either, a scan is inconclusive
 CLEAR_RANGE = 4.0  # 17 dB over the pauses, from 400 to 2800 Hz: a low SNR is then rumble, which hides no step in traits
+CLEAR_CODING = 6.2  # log ratio of a new coding to no change
 STEP_WEIGHT, MOST_STEP = 0.3, 2.0  # a reader who turns or leans changes the colour, but leaves the traits
 
 
@@ -99,12 +100,19 @@ def scan_device(
 
 
 def _scan(threads: int, mono: Mono) -> Scan:
-    windows = enumerate(timeline.windows(mono.blocks(BLOCK_STEPS * STEP_SAMPLES)))
+    blocks_cells: list[Array] = []
+
+    def blocks() -> Iterator[Array]:
+        for part in mono.parts(BLOCK_STEPS * STEP_SAMPLES):
+            blocks_cells.append(cells(part.stored, RATE))  # chosen times keep their offset only there
+            yield part.signal
+
+    windows = enumerate(timeline.windows(blocks()))
     parts = list(in_order(_analysed, windows, threads))
     meter, speech = sum((part[2] for part in parts), Meter()), [times for part in parts for times in part[1]]
     exhibit = mono.reading(meter, speech, shortest_s=SHORTEST_S)
     odds = timeline.joined([part[0] for part in parts])
-    measured = np.concatenate([part[3] for part in parts])
+    measured = np.concatenate(blocks_cells)
     sides = with_sides(mono, find_places(odds, measured, exhibit.speech), measured)
     handicap = 2 * np.log(max(mono.chosen_s / USUAL_S, 1))
     weighed = in_order(partial(_weighed, handicap, exhibit.conditions), sides, threads)
@@ -124,11 +132,10 @@ def _scan(threads: int, mono: Mono) -> Scan:
     )
 
 
-def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[float, float]], Meter, Array]:
-    """Return the odds in a window, and the speech and the cells of traits in the part of it that is new."""
+def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[float, float]], Meter]:
+    """Return the odds in a window, and the speech in the part of it that is new."""
     index, (signal, seen) = window
-    speech, meter = speech_in(signal[seen:], index * BLOCK_STEPS * STEP_S + seen / RATE)
-    return timeline.window_odds(signal), speech, meter, cells(signal[seen:], RATE)
+    return timeline.window_odds(signal), *speech_in(signal[seen:], index * BLOCK_STEPS * STEP_S + seen / RATE)
 
 
 def _weighed(handicap: float, conditions: Conditions, sides: Sides) -> Change:
@@ -139,11 +146,13 @@ def _weighed(handicap: float, conditions: Conditions, sides: Sides) -> Change:
     traits = stepped - needed - handicap
     likely = bool(logistic(max(colour, traits)) >= DOUBT_FROM)
     new_talker = likely and not contrast.one_voice(*sides.signals)
-    new_coding = likely and bool(step.coding > max(step.device, needed))
+    # A codec is doubt enough for a step in traits, but must be clear to explain a change of colour away.
+    new_coding = likely and bool(step.coding > max(step.device, CLEAR_CODING if colour >= 0 else 0))
     if new_talker and place.odds is not None:
         colour = min(colour, max(place.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
     noisy = conditions.snr_db < CLEAR_SNR_DB
-    odds = max(min(colour, contrast.UNDECIDED) if noisy else colour, traits)
+    odds = min(colour, contrast.UNDECIDED) if noisy else colour
+    odds = max(odds, min(traits, contrast.UNDECIDED) if step.coding > step.device else traits)
     if new_coding or conditions.net_speech_s < CLEAR_SPEECH_S or (noisy and step.range < CLEAR_RANGE):
         odds = min(odds, contrast.UNDECIDED)
     return Change(round(place.step * STEP_S, 1), round(min(float(logistic(odds)), 0.999), 3), new_talker, new_coding)
