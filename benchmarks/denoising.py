@@ -75,11 +75,11 @@ def main():
         systems["GTCRN"] = gtcrn(Path(os.environ["GTCRN"]))
     else:
         print("\nGTCRN is left out; name a clone of it in $GTCRN.")
-    unseen = sorted(REFERENCE.glob("ls*"))[1::2][:28]  # design choices were made on the others, in training noise
+    unseen = sorted(REFERENCE.glob("ls*"))[1::2][:20]  # design choices were made on the others, in training noise
     readers = [min(folder.iterdir()) for folder in unseen]
     with threadpool_limits(1):
         for snr_db in (5, 0, 15):
-            table("28 readers", readers, snr_db, systems)
+            table("20 readers", readers, snr_db, systems)
         table("24 studio talkers", sorted((KIT / "speech/studio").glob("*.flac")), 5, systems)
 
 

@@ -15,7 +15,7 @@ Out = Annotated[Path, typer.Argument(metavar="OUT", help="A .wav, .flac, .mp3 or
 def enhance(
     recording: In,
     out: Out,
-    method: Annotated[str, typer.Option(help="auto, ica, beamformer or autoencoder.")] = "auto",
+    method: Annotated[str, typer.Option(help="auto, ica, beamformer, mask or autoencoder.")] = "auto",
     keep_level: Annotated[bool, typer.Option("--keep-level", help="Leave quiet and uneven speech as it is.")] = False,
     model: Annotated[Path | None, typer.Option(help="An autoencoder of your own.")] = None,
     track: options.Track = None,

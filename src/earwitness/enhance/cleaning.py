@@ -6,7 +6,7 @@ import numpy as np
 
 from earwitness.base.errors import AudioError
 from earwitness.base.types import Array, PathLike
-from earwitness.enhance import autoencoder
+from earwitness.enhance import autoencoder, mask
 from earwitness.enhance.beamformer import extract_talker
 from earwitness.enhance.channels import CLEAN_DB, ica_speech, one_signal, snr_db, treat_channels
 from earwitness.enhance.dehum import RUMBLE_HZ, dehum, without_rumble
@@ -15,6 +15,7 @@ from earwitness.enhance.treatment import Method, Treatment
 from earwitness.features.presence import Sound
 
 CLIPPING, HUM, CHANNELS, NOISE, EVENING, LEVEL = range(6)  # the order of the steps
+DENOISERS = ("mask", "autoencoder")
 OFFSET = 0.1  # of a channel's RMS; a larger one would pass for level
 
 
@@ -40,9 +41,10 @@ def clean(samples: Array, *, name: str, method: str, model: PathLike | None, lev
     parts = []
     for sound, separated in _sounds(samples, name, method, done):
         done.spoken |= sound.presence.credible
-        if method == "autoencoder" or (snr_db(sound) < CLEAN_DB and not separated):
-            done.steps[NOISE, "denoised by the autoencoder"] = 0
-            denoised = Sound(autoencoder.denoise(sound.signal, model))
+        if method in DENOISERS or (snr_db(sound) < CLEAN_DB and not separated):
+            own = method == "autoencoder" or model is not None
+            done.steps[NOISE, f"denoised by the {'autoencoder' if own else 'mask network'}"] = 0
+            denoised = Sound(autoencoder.denoise(sound.signal, model) if own else mask.denoise(sound.signal))
         else:
             done.steps |= {} if separated else {(NOISE, "not denoised, being clean"): 0}
             denoised = sound

@@ -17,6 +17,7 @@ HOP = FFT_SIZE // 2
 FINE, BANDS = 96, 128  # up to 3 kHz a band is one bin, which resolves a voice's harmonics
 CONTEXT = 192  # frames over which the level and the noise floor are taken
 FEATURES = 8
+SOFTENING = 0.75  # a power of the gains; as trained, they take faint speech away with the noise
 FLOOR = 1e-8  # of a band's power, as a share of the mean around it
 
 
@@ -31,7 +32,7 @@ def run(network: Network, signal: Array) -> Array:
         return np.zeros(len(signal), np.float32)
     found = spectra(np.pad((signal / peak).astype(np.float32), (HOP, HOP + -len(signal) % HOP)))
     live = found.any(1)  # digital silence would pass for the noise floor
-    found[live] *= network(features(found[live])[None])[0][0]
+    found[live] *= network(features(found[live])[None])[0][0] ** np.float32(SOFTENING)
     pieces = fft.irfft(found) * window(FFT_SIZE)
     speech: Array = (pieces[1:, :HOP] + pieces[:-1, HOP:]).ravel()[: len(signal)] * peak
     return speech

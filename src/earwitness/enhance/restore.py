@@ -15,14 +15,14 @@ from earwitness.base.errors import AudioError, UsageError
 from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array, PathLike
 from earwitness.base.workers import cores, threaded
-from earwitness.enhance.cleaning import CLIPPING, LEVEL, Cleaned, clean
+from earwitness.enhance.cleaning import CLIPPING, DENOISERS, LEVEL, Cleaned, clean
 from earwitness.enhance.declip import declip
 from earwitness.enhance.level import SLACK_DB, TARGET_DBFS, limited
 from earwitness.enhance.mark import COMMENT
 from earwitness.enhance.output import at_rate, check_audio_output, write_audio
 from earwitness.enhance.steps import Steps
 
-METHODS = ("auto", "ica", "beamformer", "autoencoder")
+METHODS = ("auto", "ica", "beamformer", *DENOISERS)
 NATIVE_S = 10  # read at a time, at the recording's own rate
 BLOCK = 30 * RATE
 OVERLAP = RATE // 2  # taken from the block before, and cross-faded
@@ -57,11 +57,14 @@ def enhance_speech(
     """Write a recording's speech without its noise and, with `level`, at one comfortable level.
 
     `auto` mends clipping, removes hum, separates two microphones where that helps, and denoises what is left noisy
-    with the autoencoder (`model`, or the shipped one). Each step is taken only where it is needed. The other methods
-    force one step in place of those. Of several audio tracks the first is written, unless `track` names another.
+    with the mask network, or with the user's own autoencoder in `model`. Each step is taken only where it is needed.
+    The other methods force one step in place of those. Of several audio tracks the first is written, unless `track`
+    names another.
     """
     if method not in METHODS:
         raise UsageError(f"there is no method '{method}'; choose from {', '.join(METHODS)}")
+    if method == "mask" and model is not None:
+        raise UsageError("a model of your own is an autoencoder, and does not go with the method mask")
     audio, steps = Audio(recording, channel=channel, track=track, format=format), Steps()
     check_audio_output(out, [path for path in (audio.source, model) if isinstance(path, str | Path)])
 
@@ -113,7 +116,7 @@ def restored(
 
 def _gains_db(block: Cleaned, before_db: float) -> tuple[float, float]:
     """Return the gain for speech from here on, and that for this block. A peak limiter catches what is left."""
-    own_db = float(decibels(np.mean(np.square(block.signal, dtype=float))))
+    own_db = float(decibels(float(np.square(block.signal, dtype=float).mean())))
     if not block.spoken:
         return before_db, min(before_db, max(PAUSE_DBFS - own_db, 0))
     wanted_db = TARGET_DBFS - (own_db + SLACK_DB if block.level_db is None else block.level_db)
