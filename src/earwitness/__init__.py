@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from earwitness.base.records import to_json
     from earwitness.case.file import CaseFile
     from earwitness.case.run import run_case
+    from earwitness.device.compare import compare_devices
     from earwitness.device.identify.enrolment import train_devices
     from earwitness.device.identify.identification import identify_device
     from earwitness.device.scan.changes import scan_device
@@ -60,6 +61,7 @@ __all__ = [
     "Setting",
     "UsageError",
     "compare",
+    "compare_devices",
     "embed",
     "enhance_speech",
     "excerpt",
@@ -99,6 +101,7 @@ _HOMES = {
     "base.records": ["to_json"],
     "device.identify.enrolment": ["train_devices"],
     "device.identify.identification": ["identify_device"],
+    "device.compare": ["compare_devices"],
     "device.scan.changes": ["scan_device"],
     "enhance.restore": ["enhance_speech"],
     "papers.microphone": ["reproduce_microphone"],

@@ -33,12 +33,17 @@ class DeviceScores:
 
     `distance` is the squared miss that another microphone would explain, and `misfit` what is left of it for each
     band. `reach` is the log ratio to a stranger of a perfect fit: the most that audio this long and noisy can show.
+
+    `traits` holds each device's log ratio to a stranger by its traits, where the enrolment has any. `quiet` falls from
+    1 to 0 as noise that the enrolment lacked covers the pauses.
     """
 
     devices: Array
     distance: float
     reach: float
     misfit: float
+    traits: Array | None = None
+    quiet: float = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,9 @@
 """From a classifier's scores to probabilities, fitted to held-out recordings.
 
 Before the audio is analysed, a stranger is given one chance in five, and the enrolled devices share the rest equally.
+
+There are two lines of evidence, and the one that supports its device more strongly is used. The colour is fine enough
+to tell many microphones apart, but another room, seat or talker may spoil it. Traits are coarser, and hold anywhere.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,12 +16,31 @@ from earwitness.device.identify.classifier import DeviceScores
 
 STRANGER_PRIOR = 0.2
 NAMED_FROM = {8.0: 0.9, 16.0: 0.6}  # the probability that a name needs, by the reach of the test for a stranger
+NAMED_BY_TRAITS = 0.75
 NONE_FROM = 0.75
+COLOUR_SHARE = 0.05  # what is left of the colour's weight among devices, in an unknown room
+CLEAR_LEAD = (1.5, 2.5)  # log ratio between the two likeliest devices from which traits count in spite of noise
+VETO_FROM, VETO_WEIGHT = -1.0, 2.0  # traits with a lower log ratio count against a colour that fits
 CEILINGS = (0.9, 0.999)  # on any probability: with no recording held out, and with a thousand
 USUAL_SHARPNESS = 0.7
 USUAL_WEIGHTS = (-2.5, 3.8, 1.5, -4.2)  # of the square roots of distance, reach and misfit, and of 1
 MOST_LENIENCE = 1.0  # log odds by which an enrolment's own weights may outbid the usual ones
 PULL = 1.0  # toward the usual values, which alone count where nothing could be held out
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """`order` lists the devices from the likeliest; the arrays are by device. A name needs a probability of `needed`.
+
+    `log10_lr` sets each device against its strongest rival, be that another enrolled device or a stranger.
+    """
+
+    order: Array
+    probabilities: Array
+    of_none: float
+    needed: float
+    log10_lr: Array
+    by_traits: bool
 
 
 @dataclass(frozen=True)
@@ -29,26 +51,63 @@ class DeviceCalibration:
     weights: Sequence[float] = USUAL_WEIGHTS
     ceiling: float = CEILINGS[0]
 
-    def probabilities(self, scores: DeviceScores) -> tuple[Array, float]:
-        """Return the probability of each device, and that of none."""
-        from scipy.special import expit, logit, softmax
+    def by_colour(self, scores: DeviceScores) -> Array:
+        """Return each device's log ratio to a stranger, for a recording made as the enrolment was."""
+        from scipy.special import log_softmax
 
         terms = _terms([scores])[0]
         # Enrolled devices that are far apart make easy strangers, and so a lax fit.
         ratio = min(terms @ self.weights, terms @ USUAL_WEIGHTS + MOST_LENIENCE)
-        none = expit(logit(STRANGER_PRIOR) - ratio)
-        devices = (1 - none) * softmax(self.sharpness * scores.devices)
-        return np.minimum(devices, self.ceiling), float(min(none, self.ceiling))
+        ratios: Array = ratio + log_softmax(self.sharpness * scores.devices) + np.log(len(scores.devices))
+        return ratios
+
+    def judge(self, scores: DeviceScores, alike: Sequence[Sequence[int]] = ()) -> Judgement:
+        """Weigh all propositions. Of each pair of devices in `alike`, neither is held likelier than the other."""
+        from scipy.special import softmax
+
+        ratios, by_traits = _stronger(self.by_colour(scores), scores)
+        order = np.argsort(-ratios, kind="stable")
+        for group in _groups(alike):
+            ratios[group] = np.logaddexp.reduce(ratios[group]) - np.log(len(group))
+        shares = softmax(np.r_[ratios + np.log((1 - STRANGER_PRIOR) / len(ratios)), np.log(STRANGER_PRIOR)])
+        shares, bound = np.minimum(shares, self.ceiling), np.log10(self.ceiling / (1 - self.ceiling))
+        second, best = np.sort(ratios)[-2:] if len(ratios) > 1 else (0, ratios[0])
+        rivals = np.where(ratios == best, second, best).clip(0)
+        # Short or noisy audio could hardly expose a stranger, so a name from it must be surer.
+        needed = np.interp(scores.reach, list(NAMED_FROM), list(NAMED_FROM.values()))
+        return Judgement(
+            order=order,
+            probabilities=shares[:-1],
+            of_none=float(shares[-1]),
+            needed=NAMED_BY_TRAITS if by_traits else round(float(needed), 2),
+            log10_lr=((ratios - rivals) / np.log(10)).clip(-bound, bound),
+            by_traits=by_traits,
+        )
 
     def named(self, scores: DeviceScores) -> Array:
         """Tell for each device whether it is likely enough to be named."""
-        named: Array = self.probabilities(scores)[0] >= needed_probability(scores)
+        judged = self.judge(scores)
+        named: Array = judged.probabilities >= judged.needed
         return named
 
 
-def needed_probability(scores: DeviceScores) -> float:
-    """Short or noisy audio could hardly expose a stranger, so a name from it must be surer."""
-    return round(float(np.interp(scores.reach, list(NAMED_FROM), list(NAMED_FROM.values()))), 2)
+def _stronger(colour: Array, scores: DeviceScores) -> tuple[Array, bool]:
+    """Return the log ratios of the stronger line of evidence, and whether that is the traits."""
+    if (traits := scores.traits) is None:
+        return colour, False
+    heed = max(scores.quiet, float(np.interp(np.ptp(np.sort(traits)[-2:]), CLEAR_LEAD, (0, 1))))
+    colour = colour + heed * VETO_WEIGHT * np.minimum(traits - VETO_FROM, 0)
+    ranks = heed * traits + COLOUR_SHARE * scores.devices
+    anywhere = traits[ranks.argmax()] + ranks - ranks.max()
+    return (anywhere, True) if anywhere.max() > colour.max() else (colour, False)
+
+
+def _groups(pairs: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Join pairs that share a member."""
+    groups: list[set[int]] = []
+    for pair in map(set, pairs):
+        groups = [*(group for group in groups if not group & pair), pair.union(*filter(pair.intersection, groups))]
+    return [sorted(group) for group in groups]
 
 
 def fit_device_calibration(
