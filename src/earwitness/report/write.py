@@ -5,6 +5,7 @@ import datetime
 from earwitness.base.errors import UsageError
 from earwitness.base.types import PathLike
 from earwitness.case.run import CaseResult
+from earwitness.device.compare import DeviceComparison
 from earwitness.device.identify.identification import Identifications
 from earwitness.device.scan.changes import Scans
 from earwitness.report.case import write_case, write_matrix
@@ -19,7 +20,15 @@ from earwitness.trace.history import Traces
 
 
 def write_report(
-    result: Comparison | Matrix | CaseResult | Validations | Search | Identifications | Scans | Traces,
+    result: Comparison
+    | Matrix
+    | CaseResult
+    | Validations
+    | Search
+    | Identifications
+    | DeviceComparison
+    | Scans
+    | Traces,
     path: PathLike,
     *,
     case: str = "",
@@ -44,7 +53,7 @@ def write_report(
             write_search(result, path, details)
         case Traces():
             write_traces(result, path, details)
-        case Identifications() | Scans():
+        case Identifications() | DeviceComparison() | Scans():
             write_device_report(result, path, details)
         case _:
             raise UsageError(f"there is no report for a {type(result).__name__}")
