@@ -19,7 +19,7 @@ from earwitness.audio.recording import RATE, resample
 from earwitness.base.workers import Workers
 from earwitness.device.reading import read_signals
 from earwitness.evidence.metrics import performance
-from earwitness.simulate.codecs import CODECS, _encode
+from earwitness.simulate.codecs import CODECS, encode
 from earwitness.simulate.filters import at_peak
 from earwitness.simulate.phones import Phone
 from earwitness.simulate.places import Place, voice_at
@@ -37,7 +37,7 @@ def signals(part):
 
 def stored(path, signal, codec, bit_rate):
     with path.open("wb") as file:
-        _encode(file, at_peak(signal, 0.7), CODECS[codec], bit_rate)
+        encode(file, at_peak(signal, 0.7), CODECS[codec], bit_rate)
     return path
 
 

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,9 +18,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def kit():
-    folder = ROOT.parent / "shared" / "data"
+    folder = Path(os.environ.get("EARWITNESS_KIT", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("the data kit is not at ../shared/data")
+        pytest.skip("the data kit is not at ../shared/data or $EARWITNESS_KIT")
     return folder
 
 

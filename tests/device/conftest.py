@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from earwitness.audio.recording import RATE
-from earwitness.simulate.codecs import CODECS, _encode
+from earwitness.simulate.codecs import CODECS, encode
 from earwitness.simulate.filters import at_peak
 from earwitness.simulate.phones import Phone
 from earwitness.simulate.places import GRID_HZ, Place, roll_off, voice_at
@@ -49,7 +49,7 @@ def coded(tmp_path):
 
     def write(name, samples, bit_rate):
         with (tmp_path / name).open("wb") as file:
-            _encode(file, at_peak(samples, 0.7), CODECS[name.rpartition(".")[2]], bit_rate)
+            encode(file, at_peak(samples, 0.7), CODECS[name.rpartition(".")[2]], bit_rate)
         return tmp_path / name
 
     return write

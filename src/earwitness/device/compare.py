@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from earwitness.audio.recording import Source
+from earwitness.base.brief import brief
 from earwitness.base.errors import AudioError
 from earwitness.base.jobs import Job, running
 from earwitness.base.workers import cores, single_threaded
@@ -48,6 +49,8 @@ class DeviceComparison:
     second_through: str
     validation: Mapping[str, Performance]
     traits_model: str
+
+    __repr__ = brief
 
 
 def compare_devices(

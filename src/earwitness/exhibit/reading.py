@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from earwitness.audio.damage import Damage, DamageKind
 from earwitness.audio.ranges import Ranges
 from earwitness.audio.stream import Facts
+from earwitness.base.brief import brief
 from earwitness.base.errors import AudioError
 from earwitness.base.records import PRIVATE
 from earwitness.enhance.treatment import Method, Treatment
@@ -52,6 +53,8 @@ class Reading:
     enhanced: bool
     models: Mapping[str, str]
     reader: Reader | None = field(repr=False, metadata=PRIVATE)
+
+    __repr__ = brief
 
     def track(self, number: int) -> Track:
         """Return one of the tracks that were read."""

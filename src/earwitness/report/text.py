@@ -133,12 +133,15 @@ def inspection_lines(found: Inspection) -> list[str]:
         facts = track.facts
         fields += [("Track", f"{facts.track} of {facts.tracks}")] if facts.tracks > 1 else []
         fields += [("Format", stored_as(facts)), ("Channels", f"{facts.channels} ({track})"), ("Level", level(facts))]
+    fields += [("Tag", f"{name}: {' '.join(text.split())[:200]}") for name, text in found.tags.items() if text.strip()]
     fields += [("Damage", loss(each)) for each in found.damage]
     fields.append(("Speech", speech))
     for voice in found.voices:
         amount = f"{voice.conditions.net_speech_s:.1f} s{voice.place(found.tracks)}"
         fields.append((f"Voice {voice.number}", f"{amount}: {turns(voice.ranges, 8)}"))
         fields += [("  Signs of", "; ".join(voice.distortions))] if voice.distortions else []
+        fields += [("  Overlapped", turns(voice.overlapped, 8))] if voice.overlapped else []
+        fields += [("  In doubt", "it may be two people, or the same person as another voice")] * voice.doubtful
         fields += [("  Unfamiliar", "unlike any audio that the engines were validated on")] if voice.unfamiliar else []
     fields += [("Not comparable", found.unfit)] if found.unfit else []
     return [found.file, *(f"  {_field(name, text)}" for name, text in fields)]

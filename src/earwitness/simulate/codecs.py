@@ -76,12 +76,12 @@ def through_codec(signal: Array, name: str, *, bit_rate: int | None = None) -> A
         soundfile.write(stored, scaled, codec.sample_rate, format=codec.container, subtype=codec.encoder)
     else:
         chosen = int(np.clip(bit_rate, *codec.bit_rates)) if bit_rate and codec.bit_rates else codec.bit_rate
-        _encode(stored, scaled, codec, chosen)
+        encode(stored, scaled, codec, chosen)
     result = _decode(stored)[: len(signal)] / np.float32(gain)
     return np.pad(result, (0, len(signal) - len(result)))
 
 
-def _encode(stored: io.BytesIO, signal: Array, codec: Codec, bit_rate: int) -> None:
+def encode(stored: io.BytesIO, signal: Array, codec: Codec, bit_rate: int) -> None:
     with av.open(stored, "w", codec.container) as container:
         stream = container.add_stream(codec.encoder, codec.sample_rate, ENCODER_OPTIONS.get(codec.encoder))
         assert isinstance(stream, av.AudioStream)

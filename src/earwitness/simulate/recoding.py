@@ -9,7 +9,7 @@ import numpy as np
 from earwitness.audio.decode import decoded_frames, float_samples
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
-from earwitness.simulate.codecs import CODECS, _encode, through_codec
+from earwitness.simulate.codecs import CODECS, encode, through_codec
 
 MPEG_RATES = (8_000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 RATES = {"opus": (8_000, 12_000, 16_000, 24_000, 48_000), "mp3": MPEG_RATES, "aac": MPEG_RATES}
@@ -53,7 +53,7 @@ def recoded(signal: Array, sample_rate: int, coding: Coding) -> Array:
     else:
         stored, gain = io.BytesIO(), np.float32(0.7 / max(float(np.abs(signal).max()), 1e-9))
         codec = replace(CODECS[coding.codec], sample_rate=coding.sample_rate)
-        _encode(stored, resample(padded * gain, sample_rate, coding.sample_rate), codec, coding.bit_rate)
+        encode(stored, resample(padded * gain, sample_rate, coding.sample_rate), codec, coding.bit_rate)
         with av.open(io.BytesIO(stored.getvalue()), "r", "aac" if coding.codec == "aac" else codec.container) as file:
             frames = list(decoded_frames(file, file.streams.audio[0]))
         coded, rate = np.concatenate([float_samples(frame)[:, 0] for frame in frames]) / gain, frames[0].sample_rate

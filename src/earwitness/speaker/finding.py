@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earwitness.base.brief import brief
 from earwitness.evidence.validation import Validation, built_in_validation
 from earwitness.speaker.diarisation.voices import Voice
 from earwitness.speaker.engines.engine import Engine
@@ -43,6 +44,8 @@ class Finding:
     validation: Validation | None = None
     notes: tuple[str, ...] = ()
     problem: str | None = None
+
+    __repr__ = brief
 
 
 def built_in_finding(engine: Engine, speakers: Sequence[EmbeddedVoice], asked: EmbeddedVoice) -> Finding:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from earwitness.audio.recording import Source
 from earwitness.audio.stream import Facts
+from earwitness.base.brief import brief
 from earwitness.base.jobs import Job, running
 from earwitness.base.workers import single_threaded
 from earwitness.enhance import mark
@@ -32,6 +33,8 @@ class Inspection(Facts):
     tracks_read: tuple[Track, ...]
     models: Mapping[str, str]
     tags: Mapping[str, str]
+
+    __repr__ = brief
 
 
 def inspect(recording: Source | Exhibit, *, job: Job | None = None) -> Inspection:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from earwitness.audio.stream import Facts
+from earwitness.base.brief import brief
 from earwitness.base.records import PRIVATE
 from earwitness.base.types import Array
 from earwitness.trace.signs import DESCRIBES, SIGNS, Kind, Sign, Topic, on_untouched
@@ -91,6 +92,9 @@ class Trace:
     levels_db: Array | None = field(default=None, repr=False, metadata=PRIVATE)
     models: Mapping[str, str] = field(default_factory=dict, metadata=PRIVATE)
 
+    _gist = ("file", "summary")
+    __repr__ = brief
+
     @property
     def edits(self) -> list[Finding]:
         """The findings that may be edits: cuts, copies and changes of microphone."""
@@ -120,3 +124,5 @@ class Traces:
     results: Sequence[Trace]
     mains: Mapping[str, str] = field(default_factory=dict)
     models: Mapping[str, str] = field(default_factory=dict)
+
+    __repr__ = brief

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from earwitness.audio.recording import RATE
+from earwitness.base.brief import brief
 from earwitness.base.errors import AudioError
 from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array, PathLike
@@ -71,6 +72,9 @@ class Identification:
     coding: str = ""
     recoded_as: str = ""
 
+    _gist = ("file", "verdict")
+    __repr__ = brief
+
 
 @dataclass(frozen=True, eq=False)
 class Identifications:
@@ -78,6 +82,8 @@ class Identifications:
 
     results: Sequence[Identification]
     model: DeviceModel
+
+    __repr__ = brief
 
 
 def identify_device(

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from earwitness.audio.recording import RATE
+from earwitness.base.brief import brief
 from earwitness.base.jobs import Job, running
 from earwitness.base.types import Array
 from earwitness.base.workers import Workers
@@ -69,6 +70,9 @@ class Scan:
     exhibit: Reading | None = None
     timeline: Timeline | None = None
 
+    _gist = ("file", "verdict")
+    __repr__ = brief
+
 
 @dataclass(frozen=True, eq=False)
 class Scans:
@@ -79,6 +83,8 @@ class Scans:
     channel_network: str
     voice_network: str
     traits_model: str = ""
+
+    __repr__ = brief
 
 
 def scan_device(

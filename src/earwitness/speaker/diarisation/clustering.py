@@ -17,7 +17,7 @@ from earwitness.speaker.diarisation.turns import TurnModel
 MOST_VOICES = 12
 OVERLAPPED = 0.3  # the probability from which a window is left out: losing some speech costs less than blending
 APART = 2 / 3  # the probability of two people from which they are two voices
-DOUBTFUL = 0.2, 0.8  # between these probabilities, the other reading is weighed too
+DOUBTFUL = 1 / 3, 0.8  # between these probabilities, the other reading is weighed too
 
 
 def find_voices(model: TurnModel, rows: Array, *, count: int | None = None) -> Division:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from earwitness.audio.ranges import Ranges, merge
+from earwitness.base.brief import brief
 from earwitness.base.errors import AudioError
 from earwitness.base.records import PRIVATE
 from earwitness.base.types import Array
@@ -56,6 +57,8 @@ class Analysis(Reading):
 
     voices: tuple[Voice, ...]
     voices_found: int
+
+    __repr__ = brief
 
 
 def analyse(

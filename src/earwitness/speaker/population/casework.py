@@ -38,7 +38,7 @@ TRANSPARENT_BIT_RATE = 64_000  # a channel coded above this loses nothing that t
 SURE = 0.9  # probability of a distortion in the case
 COMMON_SHARE = 0.3  # of the population's excerpts, for it to have a distortion of its own
 NOT_IMITATED = (
-    "The population lacks the case's {}, which could not be imitated. So no error rates are known, "
+    "What the case has and the population lacks could not be imitated: {}. So no error rates are known, "
     "and the ratio is no stronger than the built-in one."
 )
 BEYOND_BOUNDS = (
@@ -160,10 +160,10 @@ class Case:
         built_in = weigh(self.engine, [joined, asked.print], np.array([0]), np.array([1]))
         notes += [OTHER_SPEED] * bool(built_in.other_speed[0])
         lacking = _lacking([joined, asked.print], plan, sessions_prints, unvoiced=bool(built_in.unvoiced[0]))
-        lacking += ["shared room"] * plan.one_room
-        if lacking := lacking + ["difference in speed"] * bool(built_in.other_speed[0]):
+        lacking += ["one shared room"] * plan.one_room
+        if lacking := lacking + ["a difference in speed"] * bool(built_in.other_speed[0]):
             held = float(no_stronger(np.array([log10_lr]), built_in.log10_lr)[0])
-            withheld = validation.withheld(NOT_IMITATED.format(" or ".join(lacking)))
+            withheld = validation.withheld(NOT_IMITATED.format("; ".join(lacking)))
             return Finding(asked.voice, held, float(built_in.score[0]), None, withheld, tuple(notes))
         notes += validation.bound_note(log10_lr)
         notes += [BEYOND_BOUNDS] * (low < validation.bounds[0] or high > validation.bounds[1])

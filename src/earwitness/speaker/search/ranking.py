@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earwitness.audio.recording import Source
+from earwitness.base.brief import brief
 from earwitness.base.errors import ModelError, UsageError
 from earwitness.base.files import Skipped, check_output
 from earwitness.base.jobs import Job, running
@@ -57,6 +58,8 @@ class Search:
     engine: EngineIdentity
     stale: tuple[Stale, ...]
     unsearched: int
+
+    __repr__ = brief
 
 
 def search(
