@@ -6,7 +6,7 @@ import sys
 from harness import KIT
 
 NAMES = ("commands", "training", "peers", "kaldi", "scale", "voices", "unseen", "casework", "population", "device")
-NAMES += ("phones", "edits", "tracing", "dating", "listening", "denoising", "workbench")
+NAMES += ("speech", "phones", "edits", "tracing", "dating", "listening", "denoising", "workbench")
 
 if __name__ == "__main__":
     if not KIT.is_dir():
