@@ -1,6 +1,6 @@
 """Kinds of distortion that no network, detector or calibration has met.
 
-No design choice was made on the `BLIND` ones. Some simulated kinds were written to resemble the `STUDIED` ones.
+No design choice was made on the `BLIND` ones. Safeguards and simulated kinds were written with the `STUDIED` in view.
 """
 
 import numpy as np
@@ -65,9 +65,6 @@ def siren(time_s, _):
 
 BLIND = {
     "Reversed in pieces of 40 ms": lambda x, _: x[: len(x) // 640 * 640].reshape(-1, 640)[:, ::-1].ravel(),
-    "A scrambler that inverts the band": lambda x, _: band_limit(
-        band_limit(x, 250, 3_200) * np.cos(2 * np.pi * 3_450 / RATE * np.arange(len(x))), 250, 3_200
-    ),
     "Rebuilt from band levels": from_mel_bands,
     "Half of each wave lost": lambda x, _: np.maximum(x, 0),
     "A limited slew rate": lambda x, _: lfilter([1], [1, -0.95], np.diff(at_peak(x)).clip(-0.01, 0.01)),
@@ -76,6 +73,9 @@ BLIND = {
     "A siren at 3 dB": under(siren, 3),
 }
 STUDIED = {
+    "A scrambler that inverts the band": lambda x, _: band_limit(
+        band_limit(x, 250, 3_200) * np.cos(2 * np.pi * 3_450 / RATE * np.arange(len(x))), 250, 3_200
+    ),
     "A neural denoiser on noise at 3 dB": lambda x, rng: autoencoder.denoise(
         x + noise_at_snr(x, synthetic_noise(len(x), rng), 3)
     ),

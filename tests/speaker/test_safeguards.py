@@ -1,15 +1,17 @@
 """What two recordings share beside the voice is not evidence. These distortions are made here, not by `simulate`."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import istft, resample_poly, stft
+from scipy.signal import butter, istft, resample_poly, sosfilt, stft
 
 import earwitness
 from earwitness.audio.recording import RATE
 from earwitness.features.distortion import shipped_detector
+from earwitness.features.quality import Meter
 from earwitness.simulate.distortions import FAMILIES
 from earwitness.speaker.engines.measures import family_place, own_measures
 
@@ -62,6 +64,17 @@ def test_strangers_through_one_vocoder_get_no_more_than_weak_support(men, rng):
         return istft(sizes * np.exp(2j * np.pi * rng.random(sizes.shape)), noverlap=384)[1]
 
     assert np.mean(ratios(*([vocoded(both[side]) for both in men[:12]] for side in (0, 1))) > 1) <= 0.02
+
+
+@pytest.mark.parametrize("carrier_hz", [3_000, 3_700])
+def test_scrambled_speech_neither_joins_strangers_nor_excludes_its_speaker(men, carrier_hz):
+    def scrambled(x):
+        band = butter(8, [250, carrier_hz - 200], "bandpass", fs=RATE, output="sos")
+        return sosfilt(band, sosfilt(band, x) * np.cos(2 * np.pi * carrier_hz / RATE * np.arange(len(x))))
+
+    known = [each for first, _ in men[:6] for each in (first, scrambled(first))]
+    found = ratios(known, [scrambled(second) for _, second in men[:6]])
+    assert all(each is None or abs(each) < 1 for each in found.ravel())
 
 
 def test_a_speaker_who_was_sped_up_is_not_excluded_and_the_result_says_why(men):
@@ -123,7 +136,7 @@ def test_hum_is_taken_out_before_a_voice_is_embedded(men):
 def test_a_familys_place_among_the_measures_is_where_the_detector_puts_it():
     families = shipped_detector().families
     assert families == tuple(FAMILIES)
-    conditions = [earwitness.inspect((np.zeros(RATE), RATE)).conditions]
+    conditions = [replace(Meter().conditions(), net_speech_s=5)]
     for place, family in enumerate(families):
         detected = np.eye(len(families) + 2)[[place]]
         assert own_measures(np.ones((1, 3, 5)), conditions, detected)[0, family_place(family)] == 1

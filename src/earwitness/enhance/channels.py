@@ -21,6 +21,7 @@ CODING_RESIDUE = 0.1  # the most of it that lossy coding may account for
 SECOND_TALKER_RESIDUE = 0.02  # the least of it that may be a second talker; less is mostly coding noise
 CLEAN_DB = 25  # above this SNR, separation has nothing to gain
 LEAST_GAIN = 0.01  # in clarity, to prefer a processed signal; smaller gains are within the measure's own error
+CLEAR_GAIN = 5 * LEAST_GAIN  # with less, FastICA may only have coloured the noise, which then measures as quieter
 LOST_RATIO = 10  # in power: speech that separation lowers by this much is lost
 TALKER_DB = 12  # an output of FastICA with this SNR is a talker; a crowd's is far lower
 ECHO_CORRELATION = 0.3  # between the levels of FastICA's outputs, from which they are one talker
@@ -112,7 +113,9 @@ def _treat_pair(better: Sound, other: Sound, channel: int, other_channel: int) -
         best = improved(Method.FASTICA, outputs[0]) if noisy else best
     if not best.method.separates and residue < CODING_RESIDUE and _differ_by_coding(better, other):
         return [TreatedChannel(better, channel, Method.ONE_SIGNAL)]
-    return [improved(Method.BEAMFORMER, extract_talker(pair, better)) if snr_db(best.sound) < ECHOIC_DB else best]
+    separated = clarity(best.sound) > clarity(better) + CLEAR_GAIN
+    echoic = snr_db(best.sound if separated else better) < ECHOIC_DB
+    return [improved(Method.BEAMFORMER, extract_talker(pair, better)) if echoic else best]
 
 
 def _two_sources(one: Sound, other: Sound) -> bool:

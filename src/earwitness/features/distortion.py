@@ -6,11 +6,15 @@ from functools import cache
 import numpy as np
 
 from earwitness.base.types import Array
+from earwitness.features.descriptors import descriptors
+from earwitness.features.presence import Sound
+from earwitness.features.spectrum import BIN_HZ
 from earwitness.models.file import Model, shipped_model
 from earwitness.models.perceptron import Perceptron
 
 NAMED = 0.7  # the probability from which a family is named
 NOVEL = 1  # the novelty above which audio is unfamiliar
+LEAST_VOWEL_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,23 @@ class Detector:
     def unfamiliar(self, detected: Array) -> bool:
         """Tell whether the recording that this detector gave `detected` for is unlike all simulated audio."""
         return bool(detected[-1] > NOVEL)
+
+
+def detect(sound: Sound, selected: Array) -> Array:
+    """Return what the shipped detector gives for some frames. A voice that lacks its lower formants is unfamiliar too.
+
+    No vocal tract puts most of its power above 2 kHz, but a scrambler does, and each of its descriptors can look ordinary.
+    """
+    detected, speech = shipped_detector()(descriptors(sound, selected)), sound.presence.share[selected].mean(1) ** 2
+    if vowel_share(speech @ sound.power[selected]) < LEAST_VOWEL_SHARE:
+        detected[-1] = max(detected[-1], 2 * NOVEL)
+    return detected
+
+
+def vowel_share(power: Array) -> float:
+    """Return the share of a spectrum's telephone band that lies under 2 kHz."""
+    low, whole = (power[(BIN_HZ > 200) & (top > BIN_HZ)].sum() for top in (2_000, 3_400))
+    return float(low / (whole + 1e-30))
 
 
 @cache

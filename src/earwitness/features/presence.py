@@ -18,6 +18,7 @@ from earwitness.models.perceptron import Perceptron
 
 STEP = 4  # frames to one step of the network
 FEWEST_FRAMES = 10  # taken for speech, for anyone to be speaking
+BRIEF_FRAMES, LONG_FRAMES = 1_500, 4_500  # the judge is stricter with a long sound, which is often one of many
 SILENT_POWER = 1e-9  # of a frame's mean band, as a share of the sound's mean
 
 
@@ -27,9 +28,9 @@ def _network() -> Network:
 
 
 @cache
-def _judge() -> tuple[Perceptron, float]:
+def _judge() -> tuple[Perceptron, Array]:
     model = shipped_model("presence", "presence")
-    return Perceptron.read(model.part("judge")), float(model.arrays["threshold"][0])
+    return Perceptron.read(model.part("judge")), model.arrays["thresholds"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,8 @@ class Presence:
     @lazy
     def credible(self) -> bool:
         """Whether anyone speaks at all. In noise alone, the frames taken for speech are both few and doubtful."""
-        judge, threshold = _judge()
+        judge, thresholds = _judge()
+        threshold = np.interp(len(self.log_odds), (BRIEF_FRAMES, LONG_FRAMES), thresholds)
         return bool(self.speech.sum() >= FEWEST_FRAMES and judge(self.summary())[0] > threshold)
 
     def summary(self) -> Array:

@@ -12,8 +12,7 @@ import numpy as np
 from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
 from earwitness.exhibit.passages import FEWEST_FRAMES
-from earwitness.features.descriptors import descriptors
-from earwitness.features.distortion import shipped_detector
+from earwitness.features.distortion import detect, shipped_detector
 from earwitness.features.hum import find_hum
 from earwitness.features.presence import Sound
 from earwitness.features.quality import Meter
@@ -52,7 +51,7 @@ class Sample:
         if (count := int(selected.sum())) >= FEWEST_FRAMES:
             self.meter.add(sound, selected)
             self.frames += count
-            detected = shipped_detector()(descriptors(sound, selected))
+            detected = detect(sound, selected)
             self.detected = self.detected + count / self.frames * (detected - self.detected)
             if self.extractor is not None:
                 parts = [(sound, selected)]

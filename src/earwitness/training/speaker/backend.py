@@ -28,6 +28,16 @@ def fit_backend(embeddings: Array, labels: Array, dimensions: int, in_cohort: Ar
     return Backend(mean, projection, centre, basis.astype(np.float32), spread, cohort)
 
 
+def adapted(backend: Backend, directions: Array, labels: Array) -> Backend:
+    """Move a PLDA half way to that of some labelled directions, and draw the cohort from them."""
+    centre, *other = fit_plda(directions, labels)
+    backs = [(np.linalg.inv(basis), spread) for basis, spread in ((backend.basis, backend.between), other)]
+    between, within = np.mean([(back.T * spread @ back, back.T @ back) for back, spread in backs], 0)
+    spread, basis = eigh(between, within)
+    moved = (backend.centre + centre) / 2, basis.astype(np.float32), np.maximum(spread, 0)
+    return Backend(backend.mean, backend.projection, *moved, _cohort(directions).astype(np.float16))
+
+
 def cosine_backend(embeddings: Array, sessions: Array) -> Backend:
     """Make a back end for a population too small to learn voices from: it centres, whitens and takes cosines.
 

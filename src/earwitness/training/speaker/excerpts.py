@@ -15,7 +15,7 @@ from earwitness.simulate.scenery import Scenery, random_degradation
 from earwitness.speaker.engines.backend import Backend
 from earwitness.speaker.engines.engine import Extractor
 from earwitness.speaker.sample import COPY_SPEEDS
-from earwitness.training.speaker.backend import COHORT, fit_backend
+from earwitness.training.speaker.backend import adapted, fit_backend
 from earwitness.training.speaker.bank import Bank
 
 MOST_VOICES = 3_200  # a voice is a speaker at one speed
@@ -30,10 +30,10 @@ def bank_backend(extractor: Extractor, bank: Bank, scenery: Scenery, emphasis: A
     return fit_backend(embeddings, voices, min(DIMENSIONS, embeddings.shape[1]), np.ones(len(embeddings), bool))
 
 
-def with_cohort(backend: Backend, extractor: Extractor, bank: Bank, scenery: Scenery, emphasis: Array) -> Backend:
-    """Give a back end a cohort of plain, noisy and distorted voices, in place of its own."""
-    embeddings = _drawn(extractor, bank, scenery, emphasis, COHORT // EXCERPTS)[0]
-    return replace(backend, cohort=backend.directions(embeddings).astype(np.float16))
+def with_distortion(backend: Backend, extractor: Extractor, bank: Bank, scenery: Scenery, emphasis: Array) -> Backend:
+    """Adapt a back end that has met no distortion. Its LDA stays, as one fitted to these excerpts is worse in noise."""
+    embeddings, voices = _drawn(extractor, bank, scenery, emphasis, MOST_VOICES // 2)
+    return adapted(backend, backend.directions(embeddings), np.unique(voices, return_inverse=True)[1])
 
 
 def with_telephones(backend: Backend, extractor: Extractor, bank: Bank, scenery: Scenery) -> Backend:

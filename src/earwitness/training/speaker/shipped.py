@@ -11,7 +11,7 @@ shipped. The stages, in their order, are:
 - `backend`: that back end and its cohort alone.
 - `turns`: the model of turns, for that network.
 - `extractor`: a new i-vector extractor and back end. The shipped one is the first release's.
-- `ivector-cohort`: a cohort with distorted voices for that extractor's back end.
+- `adapt`: that back end, adapted to distortion.
 - `compact` and `ivector`: the calibration of each, which replaces the package's model.
 
 Before a model that was released is replaced, move it to `superseded/`: see `models.releases`.
@@ -36,7 +36,7 @@ from earwitness.training.speaker.conversations import cast, conversations
 from earwitness.training.speaker.corpus import Corpus, public_corpus
 from earwitness.training.speaker.credibility import with_judge
 from earwitness.training.speaker.engine import calibrate_engine, speaker_model, with_backend
-from earwitness.training.speaker.excerpts import with_cohort
+from earwitness.training.speaker.excerpts import with_distortion
 from earwitness.training.speaker.turns import fit_turns
 
 STEPS = 4_500
@@ -78,8 +78,8 @@ def main(stage: str, kit: Path, clones: Path, work: Path) -> None:
             from earwitness.training.speaker.ivector import IvectorSettings, train_ivector
 
             _keep("ivector", train_ivector(Examples(kit_speakers(kit), scenery, copies=2), IvectorSettings()), work)
-        case "ivector-cohort":
-            _keep("ivector", _ivector_cohort(_bank(corpus, work), scenery, work), work)
+        case "adapt":
+            _keep("ivector", _adapted_ivector(_bank(corpus, work), scenery, work), work)
         case "backend":
             network, bank = _kept("compact", work).part("compact"), _bank(corpus, work)
             _keep("compact", with_backend(network, bank, scenery, _emphasis(bank)), work)
@@ -113,10 +113,10 @@ def _network(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
     return with_backend(network, bank, scenery, emphasis)
 
 
-def _ivector_cohort(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
+def _adapted_ivector(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
     model = _kept("ivector", work) if (work / "ivector.model").exists() else _first("ivector")
     scorer = read_scorer(model)
-    backend = with_cohort(scorer.backend, scorer.extractor, bank, scenery, _emphasis(bank))
+    backend = with_distortion(scorer.backend, scorer.extractor, bank, scenery, _emphasis(bank))
     return (
         prefixed("ubm", model.part("ubm"))
         | prefixed("ivector", model.part("ivector"))
