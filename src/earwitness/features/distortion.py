@@ -58,7 +58,7 @@ class Detector:
 def detect(sound: Sound, selected: Array) -> Array:
     """Return what the shipped detector gives for some frames. A voice that lacks its lower formants is unfamiliar too.
 
-    No vocal tract puts most of its power above 2 kHz, but a scrambler does, and each of its descriptors can look ordinary.
+    No vocal tract puts most of its power above 2 kHz, but a scrambler does, and its descriptors can look ordinary.
     """
     detected, speech = shipped_detector()(descriptors(sound, selected)), sound.presence.share[selected].mean(1) ** 2
     if vowel_share(speech @ sound.power[selected]) < LEAST_VOWEL_SHARE:
