@@ -56,7 +56,7 @@ class Sample:
             if self.extractor is not None:
                 parts = [(sound, selected)]
                 if self.copies:  # an engine without them is the first release's, which was calibrated with the hum in
-                    clear = _without_hum(sound) if shipped_detector().of(HUM, detected) > SUSPECTED else sound
+                    clear = less_hum(sound) if shipped_detector().of(HUM, detected) > SUSPECTED else sound
                     parts = [(clear, selected), *_copies(clear, selected)]
                 self.statistics = self.statistics + np.array([self.extractor.statistics(*part) for part in parts])
             if self.guard is not None:
@@ -80,7 +80,8 @@ def over_telephone(sound: Sound) -> Sound:
     return Sound(resampled_through(band_limit(sound.signal, *TELEPHONE_BAND_HZ), 8_000))
 
 
-def _without_hum(sound: Sound) -> Sound:
+def less_hum(sound: Sound) -> Sound:
+    """Return a sound without its steady lines, or the sound itself if it has none."""
     hum = find_hum(sound.signal)
     return Sound(sound.signal - hum.samples) if hum else sound
 

@@ -16,6 +16,7 @@ from earwitness.features.quality import Conditions, Meter
 from earwitness.features.spectrum import FRAME_RATE, SPEECH_HOP
 from earwitness.speaker.diarisation.voices import Voice
 from earwitness.speaker.population.imitation import Imitation
+from earwitness.speaker.sample import less_hum
 
 ENOUGH_FRAMES = 20 * FRAME_RATE
 LEAST_SNR_DB = -3  # below it, noise passes for reverberation, and babble lends its pitch
@@ -35,7 +36,7 @@ def measure_voice(exhibit: Passages, voice: Voice) -> MeasuredVoice:
     passage, frames = _fullest(exhibit, voice)
     sound, conditions, hum = passage.sound, voice.conditions, find_hum(passage.sound.signal)
     if hum:
-        sound, meter = _less(sound, hum), Meter()
+        sound, meter = Sound(sound.signal - hum.samples), Meter()
         meter.add(sound, frames)
         conditions = replace(conditions, snr_db=meter.conditions().snr_db)
     speech = _samples(sound.signal, frames)
@@ -50,12 +51,7 @@ def measure_voice(exhibit: Passages, voice: Voice) -> MeasuredVoice:
 
 def without_hum(passage: Passage) -> Passage:
     """Take a passage's hum out, so that its pauses hold only the rest of the noise."""
-    hum = find_hum(passage.sound.signal)
-    return replace(passage, treated=replace(passage.treated, sound=_less(passage.sound, hum))) if hum else passage
-
-
-def _less(sound: Sound, hum: Hum) -> Sound:
-    return Sound(sound.signal - hum.samples)
+    return replace(passage, treated=replace(passage.treated, sound=less_hum(passage.sound)))
 
 
 def _samples(signal: Array, frames: Array) -> Array:
