@@ -11,7 +11,7 @@ from earwitness.base.progress import log
 from earwitness.base.types import Array
 from earwitness.features.spectrum import BANDS
 from earwitness.simulate.scenery import Scenery
-from earwitness.training.batches import batches
+from earwitness.training.batches import batches, echoed
 from earwitness.training.loop import DEVICE, Schedule, export, fit, mixed_precision
 from earwitness.training.quantise import quantised
 from earwitness.training.speaker.bank import Bank
@@ -22,6 +22,7 @@ from earwitness.training.speaker.restart import restart
 CROP_FRAMES = (200, 120, 200, 280)  # in turn
 MARGIN = 0.22
 FINISH_FROM, FINISH_FRAMES, FINISH_MARGIN = 0.85, 400, 0.35  # the run ends on long crops, with a large margin
+ECHO_LAG = 100  # batches
 RANGE_CROPS = 96  # that set the ranges of the integers
 
 
@@ -40,7 +41,7 @@ def train_network(
     torch.manual_seed(schedule.seed)
     crops = Crops(bank, scenery, emphasis * np.sqrt(bank.lengths), schedule.batch)
     network: SpeakerNetwork = SpeakerNetwork(Shape(), crops.classes).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    drawn = batches(crops)
+    drawn = echoed(batches(crops), ECHO_LAG)
     if start is not None:
         restart(network, start, torch.cat([next(drawn)[0].cpu() for _ in range(3)]))
 

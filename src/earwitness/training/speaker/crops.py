@@ -47,13 +47,14 @@ class Crops:
 
     def _crop(self, speaker: int, speed: float, frames: int, talkers: list[Array], rng: np.random.Generator) -> Array:
         tempo = rng.uniform(0.85, 1.19)  # so that the network cannot learn a short recording's timing by heart
+        speed *= 1 + 0.01 * rng.integers(-2, 3)  # a voice's formants move about as much between sessions
         speech = self.bank.crop(speaker, int((frames * tempo + 2) * SPEECH_HOP * speed), rng)
         speech = resample(speech, RATE * speed, RATE) + np.float32(1e-9)
         if rng.random() < DISTORTED_SHARE:
             plan = random_degradation(self.scenery, rng, talkers, room=0.1, noise=0.25, codec=0.08, snr_db=(8, 30))
             plan = replace(plan, microphone=None, distortions=(Distortion.drawn(rng, LEARNT + 2 * HARDEST),))
         else:
-            plan = random_degradation(self.scenery, rng, talkers, room=0.3, noise=0.6, codec=0.22, snr_db=(-9, 22))
+            plan = random_degradation(self.scenery, rng, talkers, room=0.4, noise=0.6, codec=0.22, snr_db=(-9, 22))
         if rng.random() < 0.02:
             speech = speech + noise_at_snr(speech, tune(len(speech), rng), rng.uniform(0, 15))
         power = speech_spectra(plan.apply(speech, rng))
