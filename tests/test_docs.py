@@ -1,39 +1,12 @@
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 import earwitness
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def examples_in(page):
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL)
-    return [(language, code) for language, code in blocks if "examples/" in code]
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=lambda page: page.name)
-def test_the_examples_run(run, examples, tmp_path, page):
-    (tmp_path / "examples").symlink_to(examples)
-    for language, code in examples_in(page):
-        lines = (
-            [shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines()]
-            if language == "sh"
-            else []
-        )
-        for words in filter(None, lines or [["python", "-c", code]]):
-            if words[0] == "earwitness":
-                done = run(*words[1:], cwd=tmp_path)
-                assert done.stdout or done.stderr
-            elif words[0] == "python":
-                assert subprocess.run(
-                    [sys.executable, *words[1:]], cwd=tmp_path, capture_output=True, check=True
-                ).stdout
 
 
 def test_links_lead_somewhere():

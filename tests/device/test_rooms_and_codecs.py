@@ -82,6 +82,27 @@ def test_a_join_of_two_phones_of_one_colour_is_found(phones, heard, rng):
     assert whole.verdict == "consistent with one device"
 
 
+@pytest.mark.parametrize("rate", [22_050, 48_000])
+def test_a_join_is_found_at_the_rate_of_the_file(phones, heard, rng, rate):
+    sound, own = heard("john2", 2, 40, rate), {"sample_rate": rate, "edge_db": roll_off(GRID_HZ / (0.48 * rate), 40)}
+    one, other = (replace(phones[name], **own).record(sound, rng) for name in NAMES)
+    joined, whole = scan_device([(np.r_[one[: 31 * rate], other[31 * rate :]], rate), (other, rate)]).results
+    assert [change.time_s for change in joined.changes] == pytest.approx([31], abs=0.6)
+    assert whole.changes == []
+
+
+def test_a_step_in_self_noise_above_8_khz_is_seen(phones, heard, rng):
+    quiet = replace(phones["plain"], sample_rate=48_000, edge_db=0 * GRID_HZ)
+    hissing, sound = (
+        replace(quiet, self_noise_db=quiet.self_noise_db + 30 * (GRID_HZ > 9_000)),
+        heard("john2", 2, 26, 48_000),
+    )
+    signal = np.r_[quiet.record(sound, rng)[: 13 * 48_000], hissing.record(sound, rng)[13 * 48_000 :]]
+    (found,) = scan_device((signal, 48_000)).results
+    assert found.verdict != "consistent with one device"
+    assert max(found.candidates, key=lambda each: each.strength).time_s == pytest.approx(13, abs=1)
+
+
 def test_chosen_times_keep_the_offset(phones, heard, rng):
     sound = heard("john2", 2, 34)
     joined = np.r_[phones["plain"].record(sound, rng)[: 18 * RATE], phones["biased"].record(sound, rng)[18 * RATE :]]
@@ -89,7 +110,9 @@ def test_chosen_times_keep_the_offset(phones, heard, rng):
     assert [change.time_s for change in found.changes] == pytest.approx([18], abs=1)
 
 
-@pytest.mark.parametrize("coding", [("gsm", None), ("mp3", 16_000), ("opus", 8_000)])
+@pytest.mark.parametrize(
+    "coding", [("gsm", None), ("mp3", 16_000), ("opus", 8_000), ("opus", 12_000), ("opus", 24_000)]
+)
 def test_a_change_of_codec_is_no_change_of_device(phones, heard, coding, rng):
     signal = phones["plain"].record(heard("john2", 2, 26), rng)
     signal[13 * RATE :] = recoded(signal[13 * RATE :], RATE, Coding.near(*coding, RATE))

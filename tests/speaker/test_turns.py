@@ -16,6 +16,7 @@ from earwitness.audio.recording import RATE
 from earwitness.speaker.diarisation import clustering, hmm
 from earwitness.speaker.diarisation.division import Division
 from earwitness.speaker.diarisation.turns import TurnModel
+from earwitness.speaker.engines.compact import shipped_extractor
 from earwitness.speaker.voiceprint import weakest
 
 
@@ -38,6 +39,17 @@ def test_a_window_is_set_only_against_those_that_share_no_audio_with_it(seed, co
         hmm.Windows.of(vectors).products(weights), weights @ (vectors @ vectors.T * far), atol=1e-9
     )
     np.testing.assert_allclose(hmm.apart(weights), weights @ far, atol=1e-9)
+
+
+@given(st.integers(0, 1_000))
+def test_contributions_are_the_derivative_of_the_pooled_embedding(seed):
+    rng, extractor = np.random.default_rng(seed), shipped_extractor()
+    weights, values = rng.lognormal(size=(8, 10, 512)), rng.gamma(2, size=(8, 10, 512))
+    cells, shares = np.stack([weights * values**order for order in range(3)], 2).sum(1), rng.dirichlet(np.ones(8))
+    whole, nudged = extractor.embeddings(
+        np.array([cells.mean(0), np.tensordot(1e-6 * shares + (1 - 1e-6) / 8, cells, 1)])
+    )
+    np.testing.assert_allclose(shares @ extractor.contributions(cells), whole + (nudged - whole) / 1e-6, atol=1e-3)
 
 
 @pytest.mark.parametrize(("ratios", "expected"), [([2, 0.5, 1], 0.5), ([-2, -0.5], -0.5), ([2, -1], 0), ([1.5], 1.5)])

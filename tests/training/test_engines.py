@@ -153,6 +153,7 @@ def test_a_compact_engine_trains_and_loads(corpus, examples, tmp_path):
     made = earwitness.train_speaker(
         corpus, tmp_path / "own.model", engine="compact", population=examples / "population", steps=3
     )
+    print([g.eer_percent for g in made.grades])
     assert made.grades[-1].eer_percent < 45
     assert earwitness.compare(examples / "interview.m4a", examples / "call.opus", engine=made.path).log10_lr is not None
 

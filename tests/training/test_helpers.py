@@ -15,12 +15,16 @@ from earwitness.speaker.diarisation.cells import Cells
 from earwitness.speaker.diarisation.cuts import best_cut
 from earwitness.speaker.diarisation.turns import TurnModel
 from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
+from earwitness.speaker.engines.engine import load_engine
+from earwitness.training.batches import echoed
 from earwitness.training.loop import Schedule
 from earwitness.training.speaker.bank import build_bank
 from earwitness.training.speaker.conversations import Person, conversations
+from earwitness.training.speaker.corpus import Corpus
 from earwitness.training.speaker.credibility import with_judge
 from earwitness.training.speaker.presence import train_presence
 from earwitness.training.speaker.turns import fit_turns
+from earwitness.training.speaker.unlabelled import with_unlabelled
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -42,10 +46,27 @@ def test_a_new_judge_takes_clear_speech_for_speech(bank, speech):
     assert Perceptron.read(model.part("judge"))(Sound(speech["call"]).presence.summary())[0] > 0.9
 
 
+def test_an_echo_comes_after_the_lag():
+    assert list(echoed(iter("abcde"), 2)) == list("abcadbec")
+
+
+def test_unlabelled_clips_go_to_their_speaker_or_a_new_one_and_never_to_one_held_out(examples):
+    known, new, held = (sorted((examples / "population" / name).iterdir()) for name in ("lj1", "john2", "cori3"))
+    corpus = Corpus({"known": known[:1]}, {"held": held[:1]})
+    found = with_unlabelled(corpus, [*known, *new, *held], shipped_extractor(), "new")
+    assert {name.rstrip("0123456789"): sorted(files) for name, files in found.training.items()} == {
+        "known": known,
+        "new": new,
+    }
+    assert found.held_out == corpus.held_out
+
+
 def test_a_new_model_of_turns_finds_the_turns(bank, speech):
     people = [Person(x / x.std(), "ls", False) for x in map(bank.speech, [*range(len(bank.names))] * 6)]
     extractor = shipped_extractor()
-    model = TurnModel.from_model(fit_turns(extractor, conversations(extractor, people, Scenery(), 30)))
+    model = TurnModel.from_model(
+        fit_turns(extractor, load_engine("compact").backend, conversations(extractor, people, Scenery(), 30))
+    )
     second = np.arange(16 * 16_000) // 64_000 % 2
     sound = Sound(np.choose(second, [np.resize(speech[name], len(second)) for name in ("call", "john2")]))
     side = best_cut(model.describe(extractor, Cells.of(extractor, sound, near_speech(sound))))

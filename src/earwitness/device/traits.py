@@ -123,6 +123,11 @@ def traits_of_parts(measured: Array) -> Array:
     return np.concatenate([traits(part) for part in parts])
 
 
+def traits_of(signal: Array, sample_rate: int) -> Array:
+    """Return a row of traits for each part of a signal that holds sound."""
+    return traits_of_parts(cells(signal, sample_rate))
+
+
 def band_hz(row: Array, sample_rate: int) -> float:
     """Return the frequency up to which a recording has sound of its own: under its rate's edge, and under any cliff."""
     voice = row[TRAIT["voice"]][EDGES_HZ[1:] <= FAITHFUL * sample_rate]

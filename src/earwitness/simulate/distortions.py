@@ -52,6 +52,7 @@ NEW_VOICE = ("speed", "pitch")
 WITHHELD = ("crossover", "wind", "wavelet_denoiser", "mistuning", "chorus", "smearing", "robot", "peak_picking")
 """Kinds that no network learns, so that a calibration sees how the network fails on what it has not met."""
 LEARNT = tuple(kind for kind in KINDS if kind not in NEW_VOICE + WITHHELD)
+HARDEST = ("whisper", "muffling", "hall", "clipping", "hum", "masking")  # which training draws more often than the rest
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from earwitness.device.likeness import traits_model
 from earwitness.device.profile import coding_of
 from earwitness.device.reading import Sources, device_exhibit, each_recording, in_order
 from earwitness.device.scan import contrast, steps, timeline
+from earwitness.device.scan.imitation import imitated_by_codec
 from earwitness.device.scan.places import Sides, find_places, with_sides
 from earwitness.device.scan.timeline import BLOCK_STEPS, NO_CHANGE, STEP_S, STEP_SAMPLES, Timeline, logistic
 from earwitness.device.traits import cells
@@ -107,10 +108,13 @@ def scan_device(
 
 def _scan(threads: int, mono: Mono) -> Scan:
     blocks_cells: list[Array] = []
+    rate = RATE
 
     def blocks() -> Iterator[Array]:
-        for part in mono.parts(BLOCK_STEPS * STEP_SAMPLES):
-            blocks_cells.append(cells(part.stored, RATE))  # chosen times keep their offset only there
+        nonlocal rate
+        for part in mono.parts(BLOCK_STEPS * STEP_SAMPLES, native=True):
+            rate = part.sample_rate  # at some rates a cell is a few samples over its time, and the last would be lost
+            blocks_cells.append(cells(np.pad(part.stored, (0, len(part.stored) // 500), "symmetric"), rate))
             yield part.signal
 
     windows = enumerate(timeline.windows(blocks()))
@@ -119,9 +123,9 @@ def _scan(threads: int, mono: Mono) -> Scan:
     exhibit = mono.reading(meter, speech, shortest_s=SHORTEST_S)
     odds = timeline.joined([part[0] for part in parts])
     measured = np.concatenate(blocks_cells)
-    sides = with_sides(mono, find_places(odds, measured, exhibit.speech), measured)
+    sides = with_sides(mono, find_places(odds, measured, rate, exhibit.speech), measured)
     handicap = 2 * np.log(max(mono.chosen_s / USUAL_S, 1))
-    weighed = in_order(partial(_weighed, handicap, exhibit.conditions), sides, threads)
+    weighed = in_order(partial(_weighed, handicap, exhibit.conditions, rate), sides, threads)
     candidates = sorted(weighed, key=lambda change: change.time_s)
     changes = [change for change in candidates if change.strength >= CHANGE_FROM]
     reason = "" if changes else "; ".join(filter(None, [_doubt(candidates), _poor(exhibit)]))
@@ -144,8 +148,8 @@ def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[
     return timeline.window_odds(signal), *speech_in(signal[seen:], index * BLOCK_STEPS * STEP_S + seen / RATE)
 
 
-def _weighed(handicap: float, conditions: Conditions, sides: Sides) -> Change:
-    place, step, needed = sides.place, steps.weigh(*sides.cells), steps.needed_odds()
+def _weighed(handicap: float, conditions: Conditions, sample_rate: int, sides: Sides) -> Change:
+    place, step, needed = sides.place, steps.weigh(*sides.cells, sample_rate), steps.needed_odds()
     stepped, colour = max(step.device, step.coding), NO_CHANGE
     if place.odds is not None:
         colour = contrast.weigh(place.odds, *sides.signals) + STEP_WEIGHT * min(stepped, MOST_STEP) - handicap
@@ -154,6 +158,7 @@ def _weighed(handicap: float, conditions: Conditions, sides: Sides) -> Change:
     new_talker = likely and not contrast.one_voice(*sides.signals)
     # A codec is doubt enough for a step in traits, but must be clear to explain a change of colour away.
     new_coding = likely and bool(step.coding > max(step.device, CLEAR_CODING if colour >= 0 else 0))
+    new_coding = new_coding or (max(colour, traits) >= 0 and imitated_by_codec(*sides.signals))
     if new_talker and place.odds is not None:
         colour = min(colour, max(place.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
     noisy = conditions.snr_db < CLEAR_SNR_DB

@@ -38,11 +38,11 @@ class Sides:
     cells: tuple[Array, Array]
 
 
-def find_places(odds: Array, cells: Array, speech: Ranges) -> list[Place]:
+def find_places(odds: Array, cells: Array, sample_rate: int, speech: Ranges) -> list[Place]:
     """Join both kinds of proposal. Where two lie close together, the splice network's time stands if it is sure."""
     allowed = _between_speech(speech, odds.shape[1])
     places = [Place(one.step, one.odds, one.odds) for one in timeline.proposals(odds, allowed)]
-    for cell, score in sorted(steps.proposals(cells), key=lambda found: -found[1]):
+    for cell, score in sorted(steps.proposals(cells, sample_rate), key=lambda found: -found[1]):
         step, rank = min(cell * CELL_STEPS, len(allowed) - 1), score - steps.needed_odds()
         near = [one for one in places if abs(one.step - step) * STEP_S < APART_S]
         if allowed[step] and all(one.rank < min(rank, 0) for one in near):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwitness.audio.recording import RATE
 from earwitness.base.types import Array
 from earwitness.device.likeness import MOST_PARTS, Pairs, log_odds, traits_model
 from earwitness.device.profile import Profile
@@ -18,6 +17,7 @@ from earwitness.device.traits import CELL, CELL_S, MIDDLE, PART_CELLS, TOP_HZ, T
 NOTHING, DEVICE, CODING = range(3)  # what changes at a place
 HOP_CELLS = 2
 LEAST_ODDS = 1.0  # of a place that is worth weighing
+FULL_BAND = 0.4  # of the rate: where the sound ends lower, the rim holds only a converter's leakage
 PLACING = np.r_[CELL["bass"], CELL["quiet"][:12]]
 
 
@@ -36,11 +36,13 @@ def needed_odds() -> float:
 
 def either_has(one: Profile, other: Profile) -> Array:
     """Mark the traits to weigh across a join. A band that one side lacks is a sign too."""
-    usable: Array = max(one.band_hz, other.band_hz) >= TOP_HZ
+    top_hz = max(one.band_hz, other.band_hz)
+    usable: Array = top_hz >= TOP_HZ
+    usable[TRAIT["rim"]] = top_hz >= FULL_BAND * one.sample_rate
     return usable
 
 
-def proposals(measured: Array) -> list[tuple[int, float]]:
+def proposals(measured: Array, sample_rate: int) -> list[tuple[int, float]]:
     """Return the places at which the traits step, in order, each with its log ratio on 8 s of either side."""
     starts = range(0, len(measured) - PART_CELLS + 1, HOP_CELLS)
     rows, hops = np.full((len(starts), TRAITS), np.nan, np.float32), PART_CELLS // HOP_CELLS
@@ -50,7 +52,7 @@ def proposals(measured: Array) -> list[tuple[int, float]]:
     if len(rows) <= hops or not (sound := ~np.isnan(rows[:, 0])).any():
         return []
     rows = rows[np.maximum.accumulate(np.where(sound, np.arange(len(rows)), sound.argmax()))]
-    whole, network, scores = Profile.of(rows, RATE), traits_model().part("join"), []
+    whole, network, scores = Profile.of(rows, sample_rate), traits_model().part("join"), []
     for places in np.array_split(np.arange(hops, len(rows)), len(rows) // 500 + 1):
         before = (rows[places - hops] + rows[(places - 2 * hops).clip(0)]) / 2
         after = (rows[places] + rows[(places + hops).clip(max=len(rows) - 1)]) / 2
@@ -62,13 +64,13 @@ def proposals(measured: Array) -> list[tuple[int, float]]:
     return [(_placed(measured, place), score) for place, score in kept]
 
 
-def weigh(before: Array, after: Array) -> Step:
+def weigh(before: Array, after: Array, sample_rate: int) -> Step:
     """Weigh the cells on the two sides of a place. Those next to it may hold some of each, and are left out."""
     count = MOST_PARTS * PART_CELLS
     sides = traits_of_parts(before[:-1][-count:]), traits_of_parts(after[1:][:count])
     if not all(map(len, sides)):
         return Step(0, 0, 0)
-    one, other = (Profile.of(rows, RATE) for rows in sides)
+    one, other = (Profile.of(rows, sample_rate) for rows in sides)
     device, coding = -log_odds(traits_model().part("join"), Pairs.of([(one, other)], either_has(one, other)))[0]
     return Step(device, coding, min(side.row[TRAIT["range"][0]] for side in (one, other)))
 

@@ -6,7 +6,7 @@ from earwitness.base.types import Array
 from earwitness.speaker.diarisation.hmm import Windows, apart
 from earwitness.speaker.engines.backend import unit
 
-VOICE, COLOUR, CLARITY, OVERLAP = slice(128), slice(128, -2), -2, -1
+VOICE, COLOUR, CONTRIBUTION, CLARITY, OVERLAP = slice(128), slice(128, 160), slice(160, -2), -2, -1
 """The columns of a window's row."""
 FEWEST_CELLS = 5  # for a voice of its own
 STRAY_SHARE, MOST_STRAY = 0.015, 20  # of a group's cells are needed too: in a long one, some are odd by chance
@@ -42,15 +42,37 @@ def best_cut(rows: Array) -> Array | None:
     return side
 
 
+def side_embeddings(rows: Array, side: Array) -> Array:
+    """Return the embedding of each side's whole speech, of its first half and of its second, (2, 3, dimensions)."""
+    side, _, inner = _ordered(side)
+    sides = np.array([side, ~side])
+    early = 2 * sides.cumsum(1) <= sides.sum(1, keepdims=True)
+    weights = np.stack([sides, sides & early, sides & ~early], 1) * inner
+    embeddings: Array = weights @ rows[:, CONTRIBUTION] / weights.sum(2, keepdims=True)
+    return embeddings
+
+
+def likeness(directions: Array) -> Array:
+    """Return the cosines of `side_embeddings`: of the sides, of the halves of each, and of halves across them."""
+    one, other = unit(directions)
+    return np.array([one[0] @ other[0], one[1] @ one[2], other[1] @ other[2], (one[1:] @ other[1:].T).mean()])
+
+
+def _ordered(side: Array) -> tuple[Array, Array, Array]:
+    """Return the smaller side, the places at which the side changes, and each window's weight."""
+    side = side if 2 * side.sum() <= len(side) else ~side
+    changes = np.flatnonzero(side[1:] != side[:-1]) + 1
+    inner = np.ones(len(side), np.float32)
+    inner[changes] = inner[changes - 1] = 0.2  # these windows hold both sides
+    return side, changes, inner
+
+
 def cut_measures(rows: Array, side: Array, steady: Array) -> Array:
     """Describe how far apart two sides are, how sure that is, how clear each is, and how they take turns.
 
     `steady` maps a window's voice to a space in which one person's changes of mood and place count for little.
     """
-    side = side if 2 * side.sum() <= len(side) else ~side
-    changes = np.flatnonzero(side[1:] != side[:-1]) + 1
-    inner = np.ones(len(side), np.float32)
-    inner[changes] = inner[changes - 1] = 0.2  # these windows hold both sides
+    side, changes, inner = _ordered(side)
     weights = np.array([side, ~side], np.float32) * inner
     vectors, colours = rows[:, VOICE], rows[:, COLOUR]
     pairs, found = weights @ apart(weights).T + 0.01, []

@@ -45,6 +45,19 @@ class CompactExtractor:
         embeddings: Array = (pooled(statistics)[:, None] @ self._projection)[:, 0] + self._offset  # repeatable by row
         return embeddings
 
+    def contributions(self, cells: Array) -> Array:
+        """Return a vector for each cell, whose mean over some cells is, to first order, the embedding of those cells.
+
+        The mean of the cells' own embeddings is not: it loses the attention, and the deviations between cells.
+        """
+        whole = cells.mean(0)[None]
+        mean, deviation = np.split(pooled(whole)[0], 2)
+        weights, sums, squares = (cells / whole[:, :1]).swapaxes(0, 1)
+        variances = squares - 2 * mean * sums + (mean**2 - deviation**2) * weights
+        moves = np.hstack([sums - mean * weights, variances / (2 * deviation)])
+        found: Array = self.embeddings(whole) + moves @ self._projection
+        return found
+
 
 def pooled(statistics: Array) -> Array:
     """Return the weighted mean and deviation of each channel, for a batch of statistics."""

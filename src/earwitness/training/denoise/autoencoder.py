@@ -59,7 +59,7 @@ class Autoencoder(nn.Module):
 
 
 def waveform_loss(estimate: Tensor, clean: Tensor) -> Tensor:
-    """Return equations 17 to 20 of Cuccovillo et al.: L1, and at each resolution convergence and log magnitude."""
+    """Return equations 17 to 20 of Cuccovillo et al., but with five times the L1 term and the mean of the others."""
     total: Tensor = 5 * (estimate - clean).abs().mean()
     for size, hop in RESOLUTIONS:
         found, true = ((augmentation.power(signal, size, hop) + 1e-5 * size).sqrt() for signal in (estimate, clean))

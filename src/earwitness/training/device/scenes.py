@@ -36,30 +36,16 @@ OVERLAID = 0.12  # share of scenes in which noise is added after the phones, as 
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
-    """The cells of 12.3 s of a recording, at its own rate and as the scan reads them, at 16 kHz."""
-
-    cells: Array
-    scanned: Array
-
-    @classmethod
-    def of(cls, signal: Array, sample_rate: int) -> "Take":
-        """Measure a signal."""
-        own = traits.cells(signal, sample_rate)
-        return cls(own, own if sample_rate == RATE else traits.cells(resample(signal, sample_rate, RATE), RATE))
-
-
-@dataclass(frozen=True, eq=False)
 class Scene:
-    """`takes` and `coded` are by (phone, sound).
+    """`takes` and `coded` hold the rows of traits of 12.3 s of each recording, by (phone, sound).
 
     In a scene of a real recording, `person` names its speaker, and phone 0 leaves it as it is.
     """
 
     sample_rate: int
-    takes: Mapping[tuple[int, int], Take]
+    takes: Mapping[tuple[int, int], Array]
     coding: Coding
-    coded: Mapping[tuple[int, int], Take]
+    coded: Mapping[tuple[int, int], Array]
     person: str = ""
 
     @classmethod
@@ -67,8 +53,8 @@ class Scene:
         """Measure the recordings of a scene."""
         codec = str(rng.choice(list(KBITS), p=CODEC_SHARES))
         coding = Coding.near(codec, 1_000 * rng.choice(KBITS[codec]), rng.choice([RATE, RATE, rate, 44_100]))
-        coded = {key: Take.of(recoded(signals[key], rate, coding), rate) for key in CODED if key in signals}
-        takes = {key: Take.of(signal, rate) for key, signal in signals.items()}
+        coded = {key: traits.traits_of(recoded(signals[key], rate, coding), rate) for key in CODED if key in signals}
+        takes = {key: traits.traits_of(signal, rate) for key, signal in signals.items()}
         return cls(rate, takes, coding, coded, person)
 
 

@@ -38,12 +38,12 @@ def fit_traits(simulated: Sequence[Scene], real: Sequence[Scene]) -> Model:
     )
     met, unmet = real[::2], real[1::2]
 
-    def repeated(*, scanned: bool) -> list[Trial]:
-        return [trial for _ in range(REAL_REPEATS) for trial in real_trials(met, rng, scanned=scanned)]
+    def repeated() -> list[Trial]:
+        return [trial for _ in range(REAL_REPEATS) for trial in real_trials(met, rng)]
 
-    ratio = train_pairs(*_compared([*ratio_trials(seen, rng), *repeated(scanned=False)]))
+    ratio = train_pairs(*_compared([*ratio_trials(seen, rng), *repeated()]))
     calibration, validation = _calibrated(ratio, held, unmet, rng)
-    join = train_pairs(*_joined([*join_trials([*seen, *met], rng), *repeated(scanned=True)]))
+    join = train_pairs(*_joined([*join_trials([*seen, *met], rng), *repeated()]))
     pairs, changes = _joined([*join_trials([*held, *unmet], rng)])
     needed = np.quantile(-log_odds(join, pairs).min(1)[changes == 0], 1 - FALSE_STEPS)
     arrays = prefixed("ratio", ratio) | prefixed("join", join) | {"calibration": calibration}

@@ -15,7 +15,7 @@ from earwitness.exhibit.passages import near_speech
 from earwitness.features.pitch import median_pitch_hz
 from earwitness.features.presence import Sound, widen
 from earwitness.features.spectrum import SPEECH_HOP
-from earwitness.simulate.distortions import LEARNT, Distortion
+from earwitness.simulate.distortions import HARDEST, LEARNT, Distortion
 from earwitness.simulate.noise import log_uniform
 from earwitness.simulate.scenery import Scenery, random_degradation
 from earwitness.speaker.diarisation.cells import Cells
@@ -28,6 +28,8 @@ PEOPLE_SHARES = (0.46, 0.39, 0.1, 0.05)  # of conversations of one person, two, 
 SHORTEST_S, LONGEST_S = 6, 70
 CORPUS_SHARES = {"ls": 0.3, "cv": 0.2, "en": 0.12, "zh": 0.1, "so": 0.06, "fa": 0.02, "cr": 0.07, "mo": 0.13}
 MOOD_S = 14
+DISTORTED_SHARE = 0.25
+DISTORTIONS = (*sorted(set(LEARNT) - {"tempo", "stutter"}), *3 * HARDEST)  # which keep the turns in their places
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +100,8 @@ def _conversation(
     signal = np.sum([_placed(each, scenery, rng) for each in tracks], 0)
     talkers = [each.speech[: 10 * RATE].astype(np.float32) for each in others[-14:]]
     plan = random_degradation(scenery, rng, talkers, noise=0.6, codec=0.35, snr_db=(-6, 28))
-    if rng.random() < 0.15:
-        plan = replace(plan, distortions=(Distortion.drawn(rng, sorted(set(LEARNT) - {"tempo", "stutter"})),))
+    if rng.random() < DISTORTED_SHARE:
+        plan = replace(plan, snr_db=plan.snr_db + 10, distortions=(Distortion.drawn(rng, DISTORTIONS),))
     sound = Sound(np.resize(plan.apply(signal, rng), length))
     selected = near_speech(sound)
     if selected.sum() < 8 * CELL_FRAMES:

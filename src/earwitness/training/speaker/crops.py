@@ -9,7 +9,7 @@ from earwitness.audio.recording import RATE, resample
 from earwitness.base.types import Array
 from earwitness.features.cepstra import cosine_basis
 from earwitness.features.spectrum import BANDS, BIN_HZ, SPEECH_HOP, log_bands, mel_filters, speech_spectra
-from earwitness.simulate.distortions import LEARNT, Distortion
+from earwitness.simulate.distortions import HARDEST, LEARNT, Distortion
 from earwitness.simulate.noise import noise_at_snr, tune
 from earwitness.simulate.scenery import Scenery, random_degradation
 from earwitness.training.speaker.bank import Bank
@@ -17,7 +17,6 @@ from earwitness.training.speaker.bank import Bank
 SPEEDS = (1.0, 0.9, 1.1, 0.79, 1.21)  # each makes another speaker of a voice
 SPEED_SHARES = (0.36, 0.2, 0.2, 0.12, 0.12)
 DISTORTED_SHARE = 0.36
-HARDEST = ("whisper", "muffling", "hall", "clipping", "hum", "masking")  # drawn three times as often as the rest
 ENVELOPE = cosine_basis(len(BIN_HZ), 28)
 RIPPLES = cosine_basis(BANDS, 16)[:, 1:].T / np.sqrt(np.arange(1, 16, dtype=np.float32))[:, None]
 

@@ -8,24 +8,22 @@ from scipy.linalg import eigh
 from earwitness.base.types import Array
 from earwitness.models.file import Model, prefixed
 from earwitness.models.perceptron import Perceptron, fit_perceptron
-from earwitness.speaker.diarisation.cuts import FEWEST_CELLS, VOICE, best_cut, cut_measures
+from earwitness.speaker.diarisation.cuts import COLOUR, FEWEST_CELLS, VOICE, best_cut
 from earwitness.speaker.diarisation.turns import TurnModel
-from earwitness.speaker.engines.backend import unit
+from earwitness.speaker.engines.backend import Backend, unit
 from earwitness.speaker.engines.compact import CompactExtractor
 from earwitness.training.speaker.conversations import Conversation
 
-STEADY_DIMENSIONS, COLOUR_DIMENSIONS = 64, 32
-SCALE, COLOUR_SCALE = (
-    0.45,
-    0.1,
-)  # of a window's log likelihood, since neighbours share their audio and a voice is no fixed point
+STEADY_DIMENSIONS = 64
+SCALE, COLOUR_SCALE = 0.45, 0.1  # of a window's log likelihood: neighbours share audio, and a voice is no fixed point
 STRETCH = 8  # cells, over which the words average out and a mood or a place does not
 EXCERPTS = 5  # of each conversation, beside the whole
 
 
-def fit_turns(extractor: CompactExtractor, conversations: Sequence[Conversation]) -> Model:
+def fit_turns(extractor: CompactExtractor, backend: Backend, conversations: Sequence[Conversation]) -> Model:
     """Fit the spaces and the detector of overlap, and then the judge of cuts."""
     arrays, some = _spaces(extractor, conversations), conversations[::2]
+    arrays |= {"centre": backend.mean.astype(np.float32), "projection": backend.projection}
     activity = np.concatenate([each.cells.windows().activity for each in some])
     overlapped = np.concatenate([each.overlap > each.alone.max(1) for each in some])
     overlap = fit_perceptron(
@@ -52,7 +50,7 @@ def cut_examples(
             if (side := best_cut(rows[group := groups.pop()])) is not None:
                 one, other = (truth[half].sum(0) / (truth[half].sum() + 1e-9) for half in (group[side], group[~side]))
                 two = np.abs(one - other).sum() > 1
-                yield cut_measures(rows[group], side, model.steady), bool(two)
+                yield model.measures(rows[group], side), bool(two)
                 groups += [group[side], group[~side]] * bool(two)
 
 
@@ -68,7 +66,7 @@ def _spaces(extractor: CompactExtractor, conversations: Sequence[Conversation]) 
     long = [(own - mean) @ basis for own in voices if len(own) >= 3 * STRETCH]
     stretches = [np.array([part.mean(0) for part in np.array_split(own, len(own) // STRETCH)]) for own in long]
     arrays = {"mean": mean, "basis": basis * np.sqrt(SCALE), "steady": _space(stretches, STEADY_DIMENSIONS)[1]}
-    arrays["palette"] = _space(colours, COLOUR_DIMENSIONS)[1] * np.sqrt(COLOUR_SCALE)
+    arrays["palette"] = _space(colours, COLOUR.stop - COLOUR.start)[1] * np.sqrt(COLOUR_SCALE)
     return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 

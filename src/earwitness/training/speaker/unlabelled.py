@@ -37,7 +37,9 @@ def with_unlabelled(corpus: Corpus, clips: Sequence[Path], extractor: Extractor,
         name, *others = {names[file] for file in files if file in names} or {f"{prefix}{cluster}"}
         if not others and name not in corpus.held_out and len(files) >= FEWEST_CLIPS:
             added = [file for file in files if file not in names]
-            training[name] = training.get(name, []) + [added[i] for i in np.random.default_rng(0).permutation(len(added))]
+            training[name] = training.get(name, []) + [
+                added[i] for i in np.random.default_rng(0).permutation(len(added))
+            ]
     return Corpus(training, corpus.held_out)
 
 
