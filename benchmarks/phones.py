@@ -93,6 +93,12 @@ def phone_clips():
     return [(f.parent.name, f.name, clip) for f, x in zip(folders, joined, strict=True) for clip in x.reshape(8, -1)]
 
 
+def phone_pairs():
+    """Return pairs of neighbouring clips of one phone in one room."""
+    clips = phone_clips()
+    return list(zip(clips[::2], clips[1::2], strict=True))
+
+
 def compare():
     heading("Comparisons", "Pairs", "One device", "Two", "Cllr", "EER, %", "One, below 1/10, %", "Two, above 10, %")
     phones = list(combinations(phone_clips()[::2], 2))
@@ -112,10 +118,20 @@ def compare():
 
 def scan():
     heading("Scans, %", "Recordings", "Count", "Change", "Inconclusive", "One device")
-    codings = [Coding(codec, 1_000 * kbits, RATE) for codec, kbits in (("opus", 12), ("mp3", 24), ("aac", 20))]
-    played = map(convolve, signals("speech/studio"), signals("microphones/enrolled"))
-    joins = [(np.r_[x[: 15 * RATE], recoded(x[15 * RATE :], RATE, coding)], RATE) for x in played for coding in codings]
-    sets = {"One microphone, half through a codec": joins, "LibriSpeech chapters": recordings(KIT / "speech/reference")}
+    played = list(map(convolve, signals("speech/studio"), signals("microphones/enrolled")))
+
+    def half_coded(sources, *settings):
+        codings = [Coding.near(codec, 1_000 * kbits, RATE) for codec, kbits in settings]
+        return [(np.r_[x[: 15 * RATE], recoded(x[15 * RATE :], RATE, each)], RATE) for x in sources for each in codings]
+
+    others = ("opus", 16), ("opus", 32), ("mp3", 32), ("aac", 32), ("gsm", 13)
+    sets = {
+        "One microphone, half through a codec": half_coded(played, ("opus", 12), ("mp3", 24), ("aac", 20)),
+        "One real phone, half through another": half_coded(
+            [np.r_[a[2], b[2]][: 30 * RATE] for a, b in phone_pairs()], *others
+        ),
+        "LibriSpeech chapters": recordings(KIT / "speech/reference"),
+    }
     for title, sources in sets.items():
         verdicts = np.array([one.verdict.split()[0] for one in scan_device(sources).results])
         row(

@@ -153,9 +153,12 @@ def test_a_compact_engine_trains_and_loads(corpus, examples, tmp_path):
     made = earwitness.train_speaker(
         corpus, tmp_path / "own.model", engine="compact", population=examples / "population", steps=3
     )
-    print([g.eer_percent for g in made.grades])
-    assert made.grades[-1].eer_percent < 45
-    assert earwitness.compare(examples / "interview.m4a", examples / "call.opus", engine=made.path).log10_lr is not None
+    assert made.grades[-1].eer_percent < min(25, made.grades[0].eer_percent - 10)  # its back end alone does that
+    same, other = (
+        earwitness.compare(examples / "interview.m4a", examples / name, engine=made.path)
+        for name in ("call.opus", "stranger.opus")
+    )
+    assert same.findings[0].score > other.findings[0].score
 
 
 def test_training_says_what_a_small_corpus_lacks(corpus, examples, tmp_path):

@@ -149,7 +149,7 @@ def _analysed(window: tuple[int, tuple[Array, int]]) -> tuple[Array, list[tuple[
 
 
 def _weighed(handicap: float, conditions: Conditions, sample_rate: int, sides: Sides) -> Change:
-    place, step, needed = sides.place, steps.weigh(*sides.cells, sample_rate), steps.needed_odds()
+    place, step, needed = sides.place, steps.weigh(*sides.cells, sample_rate), steps.needed_odds(sample_rate)
     stepped, colour = max(step.device, step.coding), NO_CHANGE
     if place.odds is not None:
         colour = contrast.weigh(place.odds, *sides.signals) + STEP_WEIGHT * min(stepped, MOST_STEP) - handicap
@@ -158,7 +158,7 @@ def _weighed(handicap: float, conditions: Conditions, sample_rate: int, sides: S
     new_talker = likely and not contrast.one_voice(*sides.signals)
     # A codec is doubt enough for a step in traits, but must be clear to explain a change of colour away.
     new_coding = likely and bool(step.coding > max(step.device, CLEAR_CODING if colour >= 0 else 0))
-    new_coding = new_coding or (max(colour, traits) >= 0 and imitated_by_codec(*sides.signals))
+    new_coding = new_coding or bool(max(colour, traits) >= 0 and imitated_by_codec(*sides.signals))
     if new_talker and place.odds is not None:
         colour = min(colour, max(place.odds - NEW_TALKER_ODDS - handicap, contrast.UNDECIDED))
     noisy = conditions.snr_db < CLEAR_SNR_DB

@@ -11,14 +11,10 @@ from earwitness.device.scan import steps
 from earwitness.device.traits import CELL_S, PART_CELLS, cells
 from earwitness.simulate.recoding import Coding, recoded
 
-CODINGS = (
-    Coding("opus", 12_000, RATE),
-    Coding("opus", 24_000, RATE),
-    Coding("aac", 20_000, RATE),
-    Coding("mp3", 24_000, RATE),
-)
+CODINGS = Coding("opus", 12_000, RATE), Coding("opus", 24_000, RATE), Coding("aac", 20_000, RATE)
+"""MP3 is left out: its holes give it away, and its low-pass would imitate a dull microphone."""
 SIDE = round((MOST_PARTS * PART_CELLS + 1) * CELL_S * RATE)  # samples, as many as a step is weighed on
-LEAST_FALL = 3.0  # of the log ratio of a step, which must then also favour no change
+LEAST_FALL = 3.0  # of the log ratio of a step, which must then also be too small to be worth weighing
 
 
 def imitated_by_codec(before: Array, after: Array) -> bool:
@@ -29,7 +25,7 @@ def imitated_by_codec(before: Array, after: Array) -> bool:
         return False
     for coding in CODINGS:
         first, second = (cells(recoded(signal, RATE, coding), RATE) for signal in signals)
-        if min(_size(first, other), _size(one, second)) < min(step - LEAST_FALL, 0):
+        if min(_size(first, other), _size(one, second)) < min(step - LEAST_FALL, steps.LEAST_ODDS):
             return True
     return False
 

@@ -43,7 +43,7 @@ def find_places(odds: Array, cells: Array, sample_rate: int, speech: Ranges) -> 
     allowed = _between_speech(speech, odds.shape[1])
     places = [Place(one.step, one.odds, one.odds) for one in timeline.proposals(odds, allowed)]
     for cell, score in sorted(steps.proposals(cells, sample_rate), key=lambda found: -found[1]):
-        step, rank = min(cell * CELL_STEPS, len(allowed) - 1), score - steps.needed_odds()
+        step, rank = min(cell * CELL_STEPS, len(allowed) - 1), score - steps.needed_odds(sample_rate)
         near = [one for one in places if abs(one.step - step) * STEP_S < APART_S]
         if allowed[step] and all(one.rank < min(rank, 0) for one in near):
             own = max((one.odds for one in near if one.odds is not None), default=None)

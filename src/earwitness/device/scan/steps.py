@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earwitness.audio.recording import RATE
 from earwitness.base.types import Array
 from earwitness.device.likeness import MOST_PARTS, Pairs, log_odds, traits_model
 from earwitness.device.profile import Profile
@@ -29,9 +30,9 @@ class Step(NamedTuple):
     range: float
 
 
-def needed_odds() -> float:
-    """Return the log ratio from which a step is reported: few joins of one device reach it."""
-    return float(traits_model().metadata["needed_odds"])
+def needed_odds(sample_rate: int) -> float:
+    """Return the log ratio from which a step is reported: few joins of one device reach it, at 16 kHz or above."""
+    return float(traits_model().metadata["needed_odds"][sample_rate > RATE])
 
 
 def either_has(one: Profile, other: Profile) -> Array:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from earwitness.audio.recording import RATE
 from earwitness.base import progress
 from earwitness.base.files import check_output
 from earwitness.base.types import Array
@@ -27,6 +28,7 @@ from earwitness.training.device.scenes import Scene
 
 SCENES = 800
 REAL_REPEATS = 8  # draws of each pair of real recordings, which are few
+HELD_REPEATS = 6  # draws of each held-out join, which is cut short or narrowed at random
 FALSE_STEPS = 0.002  # share of the held-out joins of one device that reach the odds which a step needs
 
 
@@ -44,11 +46,17 @@ def fit_traits(simulated: Sequence[Scene], real: Sequence[Scene]) -> Model:
     ratio = train_pairs(*_compared([*ratio_trials(seen, rng), *repeated()]))
     calibration, validation = _calibrated(ratio, held, unmet, rng)
     join = train_pairs(*_joined([*join_trials([*seen, *met], rng), *repeated()]))
-    pairs, changes = _joined([*join_trials([*held, *unmet], rng)])
-    needed = np.quantile(-log_odds(join, pairs).min(1)[changes == 0], 1 - FALSE_STEPS)
+    needed = [
+        _needed(join, [s for s in (*held, *unmet) if (s.sample_rate > RATE) == wide], rng) for wide in (False, True)
+    ]
     arrays = prefixed("ratio", ratio) | prefixed("join", join) | {"calibration": calibration}
-    metadata = {"validation": validation, "needed_odds": round(float(needed), 2)}
+    metadata = {"validation": validation, "needed_odds": needed}
     return Model("traits", metadata, {name: array.astype(np.float32) for name, array in arrays.items()})
+
+
+def _needed(network: dict[str, Array], held_out: Sequence[Scene], rng: np.random.Generator) -> float:
+    pairs, changes = _joined([trial for _ in range(HELD_REPEATS) for trial in join_trials(held_out, rng)])
+    return round(float(np.quantile(-log_odds(network, pairs).min(1)[changes == 0], 1 - FALSE_STEPS)), 2)
 
 
 def _compared(trials: Sequence[Trial]) -> tuple[Pairs, Array]:
