@@ -74,6 +74,17 @@ def test_devices_that_cannot_be_told_apart_share_their_probability():
         assert found.log10_lr.max() == 0
 
 
+@pytest.mark.parametrize("count", [3, 21])
+def test_in_quiet_audio_a_colour_that_fits_gives_no_name_against_the_traits(count):
+    def judged(own, quiet):
+        devices, traits = np.r_[30.0, np.zeros(count - 1)], np.r_[own, np.full(count - 1, -1.9)]
+        return DeviceCalibration().judge(DeviceScores(devices, 20, 20, 0.5, traits=traits, quiet=quiet))
+
+    agreeing, noisy, against = judged(1.0, 1), judged(-1.5, 0), judged(-1.5, 1)
+    assert [one.probabilities[0] >= one.needed for one in (agreeing, noisy, against)] == [True, True, False]
+    assert (against.order[0], against.of_none < 0.75) == (0, True)
+
+
 def test_a_join_of_two_phones_of_one_colour_is_found(phones, heard, rng):
     sound = heard("john2", 2, 30)
     one, other = (phones[name].record(sound, rng) for name in NAMES)

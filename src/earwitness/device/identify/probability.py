@@ -21,6 +21,8 @@ NONE_FROM = 0.75
 COLOUR_SHARE = 0.05  # what is left of the colour's weight among devices, in an unknown room
 CLEAR_LEAD = (1.5, 2.5)  # log ratio between the two likeliest devices from which traits count in spite of noise
 VETO_FROM, VETO_WEIGHT = -2.0, 4.0  # traits with a lower log ratio count against a colour that fits
+PLAIN_PAUSES = (0.8, 1.0)  # how quiet a recording is, from which its own device in its own place would agree in traits
+DOUBT_FROM, DOUBT_WEIGHT = 0.5, 2.0  # traits with a lower log ratio then leave a colour that fits in doubt
 CEILINGS = (0.9, 0.999)  # on any probability: with no recording held out, and with a thousand
 USUAL_SHARPNESS = 0.7
 USUAL_WEIGHTS = (-2.5, 3.8, 1.5, -4.2)  # of the square roots of distance, reach and misfit, and of 1
@@ -99,7 +101,11 @@ def _stronger(colour: Array, scores: DeviceScores) -> tuple[Array, bool]:
     colour = colour + heed * VETO_WEIGHT * np.minimum(traits - VETO_FROM, 0)
     ranks = heed * traits + COLOUR_SHARE * scores.devices
     anywhere = traits[ranks.argmax()] + ranks - ranks.max()
-    return (anywhere, True) if anywhere.max() > colour.max() else (colour, False)
+    if anywhere.max() > colour.max():
+        return anywhere, True
+    doubt = np.interp(scores.quiet, PLAIN_PAUSES, (0, DOUBT_WEIGHT)) * max(DOUBT_FROM - traits[colour.argmax()], 0)
+    even = np.log(len(colour) * STRANGER_PRIOR / (1 - STRANGER_PRIOR))  # at which a device is as likely as a stranger
+    return colour - np.clip(colour.max() - even, 0, doubt), False
 
 
 def _groups(pairs: Sequence[Sequence[int]]) -> list[list[int]]:
