@@ -23,6 +23,7 @@ CLEAR_LEAD = (1.5, 2.5)  # log ratio between the two likeliest devices from whic
 VETO_FROM, VETO_WEIGHT = -2.0, 4.0  # traits with a lower log ratio count against a colour that fits
 PLAIN_PAUSES = (0.8, 1.0)  # how quiet a recording is, from which its own device in its own place would agree in traits
 DOUBT_FROM, DOUBT_WEIGHT = 0.5, 2.0  # traits with a lower log ratio then leave a colour that fits in doubt
+DOUBT_BELOW = 1.5  # but only where they are this far under nine in ten of the enrolment's own held-out recordings
 CEILINGS = (0.9, 0.999)  # on any probability: with no recording held out, and with a thousand
 USUAL_SHARPNESS = 0.7
 USUAL_WEIGHTS = (-2.5, 3.8, 1.5, -4.2)  # of the square roots of distance, reach and misfit, and of 1
@@ -47,11 +48,15 @@ class Judgement:
 
 @dataclass(frozen=True)
 class DeviceCalibration:
-    """`sharpness` scales the devices' scores; `weights` give the log ratio of an enrolled device to a stranger."""
+    """`sharpness` scales the devices' scores; `weights` give the log ratio of an enrolled device to a stranger.
+
+    In quiet audio, traits with a log ratio under `doubt_from` are unlike those of the device's own recordings.
+    """
 
     sharpness: float = USUAL_SHARPNESS
     weights: Sequence[float] = USUAL_WEIGHTS
     ceiling: float = CEILINGS[0]
+    doubt_from: float = DOUBT_FROM
 
     def by_colour(self, scores: DeviceScores) -> Array:
         """Return each device's log ratio to a stranger, for a recording made as the enrolment was."""
@@ -67,7 +72,7 @@ class DeviceCalibration:
         """Weigh all propositions. Of each pair of devices in `alike`, neither is held likelier than the other."""
         from scipy.special import softmax
 
-        ratios, by_traits = _stronger(self.by_colour(scores), scores)
+        ratios, by_traits = _stronger(self.by_colour(scores), scores, self.doubt_from)
         order = np.argsort(-ratios, kind="stable")
         for group in _groups(alike):
             ratios[group] = np.logaddexp.reduce(ratios[group]) - np.log(len(group))
@@ -93,7 +98,7 @@ class DeviceCalibration:
         return named
 
 
-def _stronger(colour: Array, scores: DeviceScores) -> tuple[Array, bool]:
+def _stronger(colour: Array, scores: DeviceScores, doubt_from: float) -> tuple[Array, bool]:
     """Return the log ratios of the stronger line of evidence, and whether that is the traits."""
     if (traits := scores.traits) is None:
         return colour, False
@@ -103,7 +108,7 @@ def _stronger(colour: Array, scores: DeviceScores) -> tuple[Array, bool]:
     anywhere = traits[ranks.argmax()] + ranks - ranks.max()
     if anywhere.max() > colour.max():
         return anywhere, True
-    doubt = np.interp(scores.quiet, PLAIN_PAUSES, (0, DOUBT_WEIGHT)) * max(DOUBT_FROM - traits[colour.argmax()], 0)
+    doubt = np.interp(scores.quiet, PLAIN_PAUSES, (0, DOUBT_WEIGHT)) * max(doubt_from - traits[colour.argmax()], 0)
     even = np.log(len(colour) * STRANGER_PRIOR / (1 - STRANGER_PRIOR))  # at which a device is as likely as a stranger
     return colour - np.clip(colour.max() - even, 0, doubt), False
 
@@ -135,7 +140,10 @@ def fit_device_calibration(
     (sharpness,) = _fitted(confusion, [USUAL_SHARPNESS], [(0.02, 1)], recordings)
     bounds = [(-5, -0.5), (0, 10), (0, 5), (-15, 15)]
     weights = _fitted(error, USUAL_WEIGHTS, bounds, recordings) if strangers else USUAL_WEIGHTS
-    return DeviceCalibration(sharpness, weights, float(np.clip((recordings + 1) / (recordings + 2), *CEILINGS)))
+    ceiling = float(np.clip((recordings + 1) / (recordings + 2), *CEILINGS))
+    traits = [s.traits[own] for s, own in zip(known, truth, strict=True) if s.traits is not None and s.traits.any()]
+    doubt_from = min(round(float(np.quantile(traits or [0], 0.1)) - DOUBT_BELOW, 2), DOUBT_FROM)
+    return DeviceCalibration(sharpness, weights, ceiling, doubt_from)
 
 
 def _terms(scores: Sequence[DeviceScores]) -> Array:
