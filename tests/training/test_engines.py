@@ -97,6 +97,21 @@ def test_a_network_restarts_from_the_shipped_integers(speech):
     assert np.corrcoef(ours.ravel(), Network(stored["graph"])(crops[:1].numpy())[0].ravel())[0, 1] > 0.99
 
 
+def test_a_speaker_who_is_seldom_met_keeps_their_direction_and_the_loss_is_that_of_the_margin():
+    torch.manual_seed(0)
+    network, embeddings, labels = SpeakerNetwork(Shape(), 5), torch.randn(3, 192), torch.tensor([0, 1, 3])
+    before = network.speakers.normal_().clone()
+    cosines = torch.cosine_similarity(embeddings[:, None], before[None], 2) - 0.2 * torch.eye(5)[labels]
+    expected = (torch.logsumexp(30 * cosines, 1) - 30 * cosines[range(3), labels]).mean()
+    assert network.margin_loss(embeddings, labels, 0.2).item() == pytest.approx(expected.item(), abs=0.05)
+    assert torch.equal(network.speakers[[2, 4]], before[[2, 4]])
+    assert all(
+        torch.cosine_similarity(network.speakers[labels], embeddings)
+        > torch.cosine_similarity(before[labels], embeddings)
+    )
+    assert all(each is not network.speakers for each in network.parameters())
+
+
 def test_training_resumes_from_its_checkpoint(tmp_path, monkeypatch):
     monkeypatch.setattr("earwitness.training.loop.CHECKPOINT_EVERY_S", 0)
     schedule, calls = Schedule(10, learning_rate=0.1, checkpoint=tmp_path / "state"), []

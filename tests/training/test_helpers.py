@@ -16,7 +16,6 @@ from earwitness.speaker.diarisation.cuts import best_cut
 from earwitness.speaker.diarisation.turns import TurnModel
 from earwitness.speaker.engines.compact import CELL_FRAMES, shipped_extractor
 from earwitness.speaker.engines.engine import load_engine
-from earwitness.training.batches import echoed
 from earwitness.training.loop import Schedule
 from earwitness.training.speaker.bank import build_bank
 from earwitness.training.speaker.conversations import Person, conversations
@@ -44,10 +43,6 @@ def test_the_speech_detector_goes_on_from_its_stored_weights(bank, speech):
 def test_a_new_judge_takes_clear_speech_for_speech(bank, speech):
     model = with_judge(shipped_model("presence", "presence"), bank, Scenery(), 50)
     assert Perceptron.read(model.part("judge"))(Sound(speech["call"]).presence.summary())[0] > 0.9
-
-
-def test_an_echo_comes_after_the_lag():
-    assert list(echoed(iter("abcde"), 2)) == list("abcadbec")
 
 
 def test_unlabelled_clips_go_to_their_speaker_or_a_new_one_and_never_to_one_held_out(examples):

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from earwitness.base.progress import log
+from earwitness.base.progress import log, track
 from earwitness.base.types import Array
+from earwitness.base.workers import chunks, threaded
 from earwitness.features.spectrum import BANDS
 from earwitness.simulate.scenery import Scenery
-from earwitness.training.batches import batches, echoed
+from earwitness.training.batches import batches
 from earwitness.training.loop import DEVICE, Schedule, export, fit, mixed_precision
 from earwitness.training.quantise import quantised
 from earwitness.training.speaker.bank import Bank
@@ -22,7 +24,7 @@ from earwitness.training.speaker.restart import restart
 CROP_FRAMES = (200, 120, 200, 280)  # in turn
 MARGIN = 0.22
 FINISH_FROM, FINISH_FRAMES, FINISH_MARGIN = 0.85, 400, 0.35  # the run ends on long crops, with a large margin
-ECHO_LAG = 100  # batches
+FIRST_WEIGHT = 0.7  # of a speaker's first direction: about the length of a mean of their augmented crops' directions
 RANGE_CROPS = 96  # that set the ranges of the integers
 
 
@@ -41,7 +43,7 @@ def train_network(
     torch.manual_seed(schedule.seed)
     crops = Crops(bank, scenery, emphasis * np.sqrt(bank.lengths), schedule.batch)
     network: SpeakerNetwork = SpeakerNetwork(Shape(), crops.classes).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    drawn = echoed(batches(crops), ECHO_LAG)
+    drawn = batches(crops)
     if start is not None:
         restart(network, start, torch.cat([next(drawn)[0].cpu() for _ in range(3)]))
 
@@ -51,6 +53,8 @@ def train_network(
             values, weights = network.frames(bands)
         return network.embed(values, weights)
 
+    _meet_speakers(network, crops)
+
     def loss(done: float) -> Tensor:
         finishing = done >= FINISH_FROM
         crops.frames.fill_(FINISH_FRAMES if finishing else CROP_FRAMES[torch.randint(len(CROP_FRAMES), ())])
@@ -59,6 +63,16 @@ def train_network(
 
     log.info("%d steps taken", fit(network, loss, schedule))
     return exported(network, next(drawn)[0][:RANGE_CROPS].cpu().numpy())
+
+
+def _meet_speakers(network: SpeakerNetwork, crops: Crops) -> None:
+    """Start each speaker's direction at the embedding of their plain speech."""
+    parts, pooled = chunks(range(crops.classes), 32), []
+    network.to(DEVICE).eval()
+    with torch.no_grad(), mixed_precision():
+        for bands in track(threaded(crops.plain, parts), "Speakers", len(parts)):
+            pooled.append(network.pool(*network.frames(torch.tensor(bands, device=DEVICE))))
+        network.speakers.copy_(FIRST_WEIGHT * functional.normalize(network.train().head(torch.cat(pooled).float())))
 
 
 def exported(network: SpeakerNetwork, crops: Array) -> dict[str, Array]:
