@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NUMBER = r"\d+(?:\.\d+)?"
-SAME = r"^Likelihood ratio \d{2,} \(log10 \+[1-3]\.\d\d.*support for the same-speaker"
+SAME = r"^Likelihood ratio [\d,]{2,} \(log10 \+[1-3]\.\d\d.*support for the same-speaker"
 WRITTEN = ("--report", "--out", "--index", "--audacity", "--rttm")
 
 # Words of an example, and what its output must match. The first entry whose words it holds applies.
@@ -21,7 +21,7 @@ EXPECTED = {
     "--known-label voice2": [SAME, r"^Known: .*times 0:0[78]\.\d-0:16\.\d, 0:25\.\d-0:3[34]"],
     "earwitness compare": [SAME, "^Engine: +compact"],
     "earwitness inspect": [r"opus in ogg, 48000 Hz", r"Voice 1: .* 0:00\.0-0:0[78]", r"Voice 2: .* 0:0[78]\.\d-0:16"],
-    "earwitness case": [r"^Call 1 +\d{2,} +1/\d{2,}$", r"^Call 2 +1/\d{2,} +\d{2,}$"],
+    "earwitness case": [r"^Call 1 +[\d,]{2,} +1/\d{2,}$", r"^Call 2 +1/\d{2,} +[\d,]{2,}$"],
     "earwitness excerpt": [r"^second\.wav: 1[678]\.\d s, from 0:0[78]"],
     "earwitness enhance": [r"clear\.wav"],
     "--engine ivector": [r"^system +compact +ivector$", r"^cllr +0\.[012]\d* +0\.\d+$", "44 passed through gsm"],
@@ -43,7 +43,7 @@ EXPECTED = {
         "7 s are missing",
     ],
     "result.verbal": [r"^[1-3]\.\d+ .*support for the same-speaker proposition 0\.[0-4]"],
-    "voice=2": [r"^\d{2,}$"],
+    "voice=2": [r"^[\d,]{2,}$"],
     "earwitness.Setting": [r"^Performance\(cllr=0\.[012].*same_pairs=44"],
     "earwitness.CaseFile": [r"^[1-3]\.\d+$"],
     "earwitness.Job": ["^Analysing 0 2$", "^Analysing 2 2$"],

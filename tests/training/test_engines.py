@@ -17,7 +17,7 @@ from earwitness.speaker.engines.compact import CompactExtractor
 from earwitness.speaker.engines.engine import load_engine
 from earwitness.speaker.engines.ivector import TotalVariability, whitened
 from earwitness.training.loop import Schedule, fit
-from earwitness.training.speaker.backend import fit_plda
+from earwitness.training.speaker.backend import by_cosine, fit_backend, fit_plda
 from earwitness.training.speaker.compact import exported
 from earwitness.training.speaker.network import Shape, SpeakerNetwork
 from earwitness.training.speaker.variability import refined
@@ -72,6 +72,14 @@ def test_plda_recovers_its_model_and_scores_are_ratios_of_gaussians(rng):
     assert plda_scores(points, points)[0, 4] == pytest.approx(joint - multivariate_normal(cov=total).logpdf(pair).sum())
 
 
+def test_a_back_end_by_cosine_scores_a_third_of_the_cosine(rng):
+    embeddings = rng.normal(size=(60, 5)) + rng.normal(size=(20, 5)).repeat(3, 0)
+    backend = by_cosine(fit_backend(embeddings, np.arange(60) // 3, 4, np.ones(60, bool)))
+    directions = backend.directions(embeddings)
+    scores = plda_scores(*[backend.points(directions)[:, :-2]] * 2)
+    np.testing.assert_allclose(scores - scores[0, 0], (directions @ directions.T - 1) / 3, atol=1e-6)
+
+
 def test_the_exported_network_embeds_as_torch_does(speech):
     from earwitness.features.spectrum import log_bands
 
@@ -95,21 +103,6 @@ def test_a_network_restarts_from_the_shipped_integers(speech):
     restart(network, stored, crops[1:])
     ours = network.frames.eval()(crops[:1])[0].detach().numpy()
     assert np.corrcoef(ours.ravel(), Network(stored["graph"])(crops[:1].numpy())[0].ravel())[0, 1] > 0.99
-
-
-def test_a_speaker_who_is_seldom_met_keeps_their_direction_and_the_loss_is_that_of_the_margin():
-    torch.manual_seed(0)
-    network, embeddings, labels = SpeakerNetwork(Shape(), 5), torch.randn(3, 192), torch.tensor([0, 1, 3])
-    before = network.speakers.normal_().clone()
-    cosines = torch.cosine_similarity(embeddings[:, None], before[None], 2) - 0.2 * torch.eye(5)[labels]
-    expected = (torch.logsumexp(30 * cosines, 1) - 30 * cosines[range(3), labels]).mean()
-    assert network.margin_loss(embeddings, labels, 0.2).item() == pytest.approx(expected.item(), abs=0.05)
-    assert torch.equal(network.speakers[[2, 4]], before[[2, 4]])
-    assert all(
-        torch.cosine_similarity(network.speakers[labels], embeddings)
-        > torch.cosine_similarity(before[labels], embeddings)
-    )
-    assert all(each is not network.speakers for each in network.parameters())
 
 
 def test_training_resumes_from_its_checkpoint(tmp_path, monkeypatch):

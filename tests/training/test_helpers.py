@@ -19,11 +19,9 @@ from earwitness.speaker.engines.engine import load_engine
 from earwitness.training.loop import Schedule
 from earwitness.training.speaker.bank import build_bank
 from earwitness.training.speaker.conversations import Person, conversations
-from earwitness.training.speaker.corpus import Corpus
 from earwitness.training.speaker.credibility import with_judge
 from earwitness.training.speaker.presence import train_presence
 from earwitness.training.speaker.turns import fit_turns
-from earwitness.training.speaker.unlabelled import with_unlabelled
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -43,17 +41,6 @@ def test_the_speech_detector_goes_on_from_its_stored_weights(bank, speech):
 def test_a_new_judge_takes_clear_speech_for_speech(bank, speech):
     model = with_judge(shipped_model("presence", "presence"), bank, Scenery(), 50)
     assert Perceptron.read(model.part("judge"))(Sound(speech["call"]).presence.summary())[0] > 0.9
-
-
-def test_unlabelled_clips_go_to_their_speaker_or_a_new_one_and_never_to_one_held_out(examples):
-    known, new, held = (sorted((examples / "population" / name).iterdir()) for name in ("lj1", "john2", "cori3"))
-    corpus = Corpus({"known": known[:1]}, {"held": held[:1]})
-    found = with_unlabelled(corpus, [*known, *new, *held], shipped_extractor(), "new")
-    assert {name.rstrip("0123456789"): sorted(files) for name, files in found.training.items()} == {
-        "known": known,
-        "new": new,
-    }
-    assert found.held_out == corpus.held_out
 
 
 def test_a_new_model_of_turns_finds_the_turns(bank, speech):

@@ -1,7 +1,8 @@
 """From embeddings to scores: LDA, centring, whitening, length normalisation, Gaussian PLDA, and cohort normalisation.
 
 An embedding becomes a *point*: its coordinates, then its own term of the PLDA score, then the mean and deviation of
-its scores against the cohort voices nearest to it. Two points alone give a score, so each is computed once.
+its scores against the cohort voices nearest to it. Two points alone give a score, so each is computed once. A
+PLDA whose covariances are both the identity scores by the cosine, as the networks' back ends do.
 """
 
 from dataclasses import dataclass

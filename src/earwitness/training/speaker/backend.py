@@ -1,5 +1,7 @@
 """Fitting the back end to labelled embeddings."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import eigh
 
@@ -36,6 +38,15 @@ def adapted(backend: Backend, directions: Array, labels: Array) -> Backend:
     spread, basis = eigh(between, within)
     moved = (backend.centre + centre) / 2, basis.astype(np.float32), np.maximum(spread, 0)
     return Backend(backend.mean, backend.projection, *moved, _cohort(directions).astype(np.float16))
+
+
+def by_cosine(backend: Backend) -> Backend:
+    """Score a back end's directions by their cosine.
+
+    A PLDA that is fitted to a network's own training speakers trusts the axes along which it has learnt them by heart.
+    """
+    size = len(backend.centre)
+    return replace(backend, centre=np.zeros(size), basis=np.eye(size, dtype=np.float32), between=np.ones(size))
 
 
 def cosine_backend(embeddings: Array, sessions: Array) -> Backend:

@@ -6,11 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from earwitness.base.progress import log, track
+from earwitness.base.progress import log
 from earwitness.base.types import Array
-from earwitness.base.workers import chunks, threaded
 from earwitness.features.spectrum import BANDS
 from earwitness.simulate.scenery import Scenery
 from earwitness.training.batches import batches
@@ -24,7 +22,6 @@ from earwitness.training.speaker.restart import restart
 CROP_FRAMES = (200, 120, 200, 280)  # in turn
 MARGIN = 0.22
 FINISH_FROM, FINISH_FRAMES, FINISH_MARGIN = 0.85, 400, 0.35  # the run ends on long crops, with a large margin
-FIRST_WEIGHT = 0.7  # of a speaker's first direction: about the length of a mean of their augmented crops' directions
 RANGE_CROPS = 96  # that set the ranges of the integers
 
 
@@ -53,8 +50,6 @@ def train_network(
             values, weights = network.frames(bands)
         return network.embed(values, weights)
 
-    _meet_speakers(network, crops)
-
     def loss(done: float) -> Tensor:
         finishing = done >= FINISH_FROM
         crops.frames.fill_(FINISH_FRAMES if finishing else CROP_FRAMES[torch.randint(len(CROP_FRAMES), ())])
@@ -63,16 +58,6 @@ def train_network(
 
     log.info("%d steps taken", fit(network, loss, schedule))
     return exported(network, next(drawn)[0][:RANGE_CROPS].cpu().numpy())
-
-
-def _meet_speakers(network: SpeakerNetwork, crops: Crops) -> None:
-    """Start each speaker's direction at the embedding of their plain speech."""
-    parts, pooled = chunks(range(crops.classes), 32), []
-    network.to(DEVICE).eval()
-    with torch.no_grad(), mixed_precision():
-        for bands in track(threaded(crops.plain, parts), "Speakers", len(parts)):
-            pooled.append(network.pool(*network.frames(torch.tensor(bands, device=DEVICE))))
-        network.speakers.copy_(FIRST_WEIGHT * functional.normalize(network.train().head(torch.cat(pooled).float())))
 
 
 def exported(network: SpeakerNetwork, crops: Array) -> dict[str, Array]:

@@ -1,6 +1,5 @@
 """Batches of augmented crops for the speaker network."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,6 @@ from earwitness.training.speaker.bank import Bank
 SPEEDS = (1.0, 0.9, 1.1, 0.79, 1.21)  # each makes another speaker of a voice
 SPEED_SHARES = (0.36, 0.2, 0.2, 0.12, 0.12)
 DISTORTED_SHARE = 0.36
-PLAIN_FRAMES = 400
 ENVELOPE = cosine_basis(len(BIN_HZ), 28)
 RIPPLES = cosine_basis(BANDS, 16)[:, 1:].T / np.sqrt(np.arange(1, 16, dtype=np.float32))[:, None]
 
@@ -46,25 +44,15 @@ class Crops:
         crops = [self._crop(a, SPEEDS[b], frames, talkers, rng) for a, b in zip(speakers, speeds, strict=True)]
         return np.array(crops, np.float32), speakers * len(SPEEDS) + speeds
 
-    def plain(self, labels: Sequence[int]) -> Array:
-        """Return the log bands of the first 4 s of each label, with no augmentation but its speed."""
-        found = []
-        for speaker, place in (divmod(label, len(SPEEDS)) for label in labels):
-            length = int((PLAIN_FRAMES + 2) * SPEECH_HOP * SPEEDS[place])
-            speech = resample(np.resize(self.bank.speech(speaker, 0, length), length), RATE * SPEEDS[place], RATE)
-            found.append(log_bands(speech_spectra(speech)[:PLAIN_FRAMES] @ mel_filters(BANDS)))
-        return np.array(found)
-
     def _crop(self, speaker: int, speed: float, frames: int, talkers: list[Array], rng: np.random.Generator) -> Array:
         tempo = rng.uniform(0.85, 1.19)  # so that the network cannot learn a short recording's timing by heart
-        speed *= 1 + 0.01 * rng.integers(-2, 3)  # a voice's formants move about as much between sessions
         speech = self.bank.crop(speaker, int((frames * tempo + 2) * SPEECH_HOP * speed), rng)
         speech = resample(speech, RATE * speed, RATE) + np.float32(1e-9)
         if rng.random() < DISTORTED_SHARE:
             plan = random_degradation(self.scenery, rng, talkers, room=0.1, noise=0.25, codec=0.08, snr_db=(8, 30))
             plan = replace(plan, microphone=None, distortions=(Distortion.drawn(rng, LEARNT + 2 * HARDEST),))
         else:
-            plan = random_degradation(self.scenery, rng, talkers, room=0.4, noise=0.6, codec=0.22, snr_db=(-9, 22))
+            plan = random_degradation(self.scenery, rng, talkers, room=0.3, noise=0.6, codec=0.22, snr_db=(-9, 22))
         if rng.random() < 0.02:
             speech = speech + noise_at_snr(speech, tune(len(speech), rng), rng.uniform(0, 15))
         power = speech_spectra(plan.apply(speech, rng))

@@ -29,6 +29,7 @@ from earwitness.speaker.population.sessions import (
     sessions_of,
 )
 from earwitness.training.extra import require_train_extra
+from earwitness.training.speaker.backend import by_cosine
 from earwitness.training.speaker.bank import Bank, build_bank
 from earwitness.training.speaker.calibrate import SHIFTED, calibrated
 from earwitness.training.speaker.examples import Examples
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
 MOST_HELD_OUT = 60
 METHODS = {
     "ivector": "i-vectors with Gaussian PLDA and cohort normalisation",
-    "compact": "a compact neural network with Gaussian PLDA and cohort normalisation",
+    "compact": "a compact neural network with LDA, cosine scoring and cohort normalisation",
 }
 
 
@@ -112,7 +113,7 @@ def with_backend(
     """Return a network's arrays with those of a back end fitted to it."""
     extractor = CompactExtractor(network)
     backend = with_telephones(bank_backend(extractor, bank, scenery, emphasis), extractor, bank, scenery)
-    return prefixed("compact", network) | prefixed("backend", vars(backend))
+    return prefixed("compact", network) | prefixed("backend", vars(by_cosine(backend)))
 
 
 def calibrate_engine(

@@ -15,8 +15,6 @@ from torch.nn import functional
 from earwitness.features.spectrum import BANDS
 from earwitness.training.loop import mixed_precision
 
-RENEWAL = 0.15  # the weight of each new embedding in its speaker's direction
-
 
 @dataclass(frozen=True)
 class Shape:
@@ -95,7 +93,8 @@ class SpeakerNetwork(nn.Module):
         self.before = nn.BatchNorm1d(2 * shape.pooled)
         self.project = nn.Linear(2 * shape.pooled, shape.embedding, bias=False)
         self.after = nn.BatchNorm1d(shape.embedding, affine=False)
-        self.speakers = nn.Buffer(torch.zeros(speakers, shape.embedding))
+        self.speakers = nn.Parameter(0.05 * torch.randn(speakers, shape.embedding))
+        self.unmet = nn.Buffer(torch.ones(speakers, dtype=torch.bool))
 
     def pool(self, values: Tensor, weights: Tensor) -> Tensor:
         """Return the weighted mean and deviation over time."""
@@ -116,12 +115,13 @@ class SpeakerNetwork(nn.Module):
     def margin_loss(self, embeddings: Tensor, labels: Tensor, margin: float) -> Tensor:
         """The additive-margin softmax of Wang et al. (2018), at a scale of 30.
 
-        A speaker's direction is the running mean of their embeddings (Xiao et al., 2017), and is not learnt. Most are
-        met once in hundreds of steps, and in between an adaptive optimiser would let their directions drift away.
+        A speaker's direction starts as their first embedding, since a short run meets each speaker only a few times.
         """
-        directions = functional.normalize(embeddings)
+        directions, new = functional.normalize(embeddings), self.unmet[labels]
+        self.speakers.data[labels[new]] = 0.7 * directions.detach()[new]
+        self.unmet[labels] = False
         with mixed_precision():
-            cosines = (directions @ functional.normalize(self.speakers).T).float()
-        self.speakers.index_add_(0, labels, (directions.detach() - self.speakers[labels]) * RENEWAL)
+            products = directions @ self.speakers.T
+        cosines = products.float() * self.speakers.square().sum(1).rsqrt()
         cosines = cosines.scatter_add(1, labels[:, None], torch.full_like(cosines[:, :1], -margin))
         return functional.cross_entropy(30 * cosines, labels)

@@ -7,9 +7,8 @@ shipped. The stages, in their order, are:
 - `presence`: the speech detector, from the first release's weights.
 - `credibility`: its judge of whether anyone speaks.
 - `distortion`: the detector of distortion.
-- `network`: the `compact` network, from the first release's weights.
-- `refine`: that network trained on, with speakers that it finds among the unlabelled clips.
-- `backend`: its back end and cohort.
+- `network`: the `compact` network and its back end, from the first release's weights.
+- `backend`: that back end and its cohort alone.
 - `turns`: the model of turns, for that network.
 - `extractor`: a new i-vector extractor and back end. The shipped one is the first release's.
 - `adapt`: that back end, adapted to distortion.
@@ -39,10 +38,8 @@ from earwitness.training.speaker.credibility import with_judge
 from earwitness.training.speaker.engine import calibrate_engine, speaker_model, with_backend
 from earwitness.training.speaker.excerpts import with_distortion
 from earwitness.training.speaker.turns import fit_turns
-from earwitness.training.speaker.unlabelled import with_unlabelled
 
-STEPS, REFINING_STEPS = 4_500, 6_000
-UNLABELLED = "whisper"  # the repository that names the speakers of only a sixth of its clips
+STEPS = 4_500
 EMPHASIS = {"cr": 4, "ls": 2, "sc": 0.5, "so": 0.8, "zh": 0.8}  # acted moods are the only variation within a speaker
 VARIETY = {"compact": 2, "ivector": 1}
 SHIFTED = {"compact": 0, "ivector": 0.03}  # little or none, as their cohorts are of many corpora
@@ -70,13 +67,12 @@ def main(stage: str, kit: Path, clones: Path, work: Path) -> None:
             from earwitness.training.speaker.distortion import fit_detector, simulate_examples
 
             save_model(fit_detector(*simulate_examples(_bank(corpus, work), scenery)), SHIPPED / "distortion.model")
-        case "network" | "refine":
-            bank = _bank(corpus, work) if stage == "network" else _whole_bank(corpus, clones, work)
-            _keep("compact", prefixed("compact", _network(bank, scenery, work, refining=stage == "refine")), work)
+        case "network":
+            _keep("compact", _network(_bank(corpus, work), scenery, work), work)
         case "turns":
             engine = _kept("compact", work)
             extractor, backend = CompactExtractor(engine.part("compact")), read_scorer(engine).backend
-            people = cast(_whole_bank(corpus, clones, work), corpus.held_out)
+            people = cast(_bank(corpus, work), corpus.held_out)
             save_model(
                 fit_turns(extractor, backend, conversations(extractor, people, scenery)), SHIPPED / "turns.model"
             )
@@ -88,7 +84,7 @@ def main(stage: str, kit: Path, clones: Path, work: Path) -> None:
         case "adapt":
             _keep("ivector", _adapted_ivector(_bank(corpus, work), scenery, work), work)
         case "backend":
-            network, bank = _kept("compact", work).part("compact"), _whole_bank(corpus, clones, work)
+            network, bank = _kept("compact", work).part("compact"), _bank(corpus, work)
             _keep("compact", with_backend(network, bank, scenery, _emphasis(bank)), work)
         case "compact" | "ivector":
             population, emphasis = calibration_population(kit, corpus.held_out)
@@ -105,28 +101,19 @@ def main(stage: str, kit: Path, clones: Path, work: Path) -> None:
             sys.exit(__doc__)
 
 
-def _bank(corpus: Corpus, work: Path, name: str = "bank") -> Bank:
-    (folder := work / name).mkdir(parents=True, exist_ok=True)
+def _bank(corpus: Corpus, work: Path) -> Bank:
+    (folder := work / "bank").mkdir(parents=True, exist_ok=True)
     return Bank.open(folder) if (folder / "index.npz").exists() else build_bank(corpus.training, folder)
 
 
-def _whole_bank(corpus: Corpus, clones: Path, work: Path) -> Bank:
-    if not (work / "whole-bank/index.npz").exists():
-        extractor = CompactExtractor(_kept("compact", work).part("compact"))
-        corpus = with_unlabelled(corpus, sorted((clones / UNLABELLED).rglob("*.mp3")), extractor, "en-")
-    return _bank(corpus, work, "whole-bank")
-
-
-def _network(bank: Bank, scenery: Scenery, work: Path, *, refining: bool) -> dict[str, Array]:
+def _network(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
     from earwitness.training.loop import Schedule
     from earwitness.training.speaker.compact import train_network
 
-    first = Schedule(STEPS, batch=128, learning_rate=1.3e-3, checkpoint=work / "compact.checkpoint")
-    second = Schedule(
-        REFINING_STEPS, batch=128, learning_rate=1.6e-3, checkpoint=work / "refined.checkpoint", level=0.35, muon=True
-    )
-    schedule, start = (second, _kept("compact", work)) if refining else (first, _first("compact"))
-    return train_network(bank, scenery, schedule, emphasis=_emphasis(bank), start=start.part("compact"))
+    schedule = Schedule(STEPS, batch=128, learning_rate=1.3e-3, checkpoint=work / "compact.checkpoint")
+    emphasis = _emphasis(bank)
+    network = train_network(bank, scenery, schedule, emphasis=emphasis, start=_first("compact").part("compact"))
+    return with_backend(network, bank, scenery, emphasis)
 
 
 def _adapted_ivector(bank: Bank, scenery: Scenery, work: Path) -> dict[str, Array]:
