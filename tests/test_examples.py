@@ -26,7 +26,7 @@ EXPECTED = {
     "earwitness enhance": [r"clear\.wav"],
     "--engine ivector": [r"^system +compact +ivector$", r"^cllr +0\.[012]\d* +0\.\d+$", "44 passed through gsm"],
     "earwitness validate": [r"^speakers +12$", r"^cllr +0\.[01]", r"^same_pairs +\d\d$"],
-    "earwitness search": [r"^1 +examples/population/lj", "Searched 24 recordings"],
+    "earwitness search": [r"^1 +examples/population/\S+ +-?0\.\d+ ", "Searched 24 recordings"],  # all are strangers
     "device_demo.py": ["^Wrote simulated recordings"],
     "device train": [rf"^phone-{name} +6 .* 6 of 6" for name in "abc"],
     "device identify": [

@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
+from scipy.special import logit
 
 import earwitness
 from earwitness import AudioError, Exhibit, Job, UsageError
@@ -143,7 +144,9 @@ def test_devices_take_times_and_labels_in_the_files_own_clock(run, speech, wav, 
     before, across = earwitness.scan_device([Exhibit(path, times="0-28"), Exhibit(path, times="18-45")]).results
     assert all(abs(each.time_s - 30) > 1 for each in before.candidates)
     (whole,), (found,) = earwitness.scan_device(path).results[0].candidates, across.candidates
-    assert (found.time_s, found.strength) == pytest.approx((30, whole.strength), abs=0.1)
+    assert found.time_s == pytest.approx(30, abs=0.1)
+    handicap = 2 * np.log(45 / 31)  # of the longer recording
+    assert logit(found.strength) == pytest.approx(logit(whole.strength) + handicap, abs=0.3)
     assert across.exhibit.speech[0][0] > 17.9
     (tmp_path / "labels.txt").write_text("0\t2\tshort\n")
     done = run("device", "scan", path, "--labels", tmp_path / "labels.txt", status=1)

@@ -115,7 +115,8 @@ def _scan(threads: int, mono: Mono) -> Scan:
         for part in mono.parts(BLOCK_STEPS * STEP_SAMPLES, native=True):
             rate = part.sample_rate  # at some rates a cell is a few samples over its time, and the last would be lost
             blocks_cells.append(cells(np.pad(part.stored, (0, len(part.stored) // 500), "symmetric"), rate))
-            yield part.signal
+            if len(part.signal):  # a sample or two at a higher rate leave none
+                yield part.signal
 
     windows = enumerate(timeline.windows(blocks()))
     parts = list(in_order(_analysed, windows, threads))
